@@ -1,4 +1,4 @@
-"""The protocol's measures on real voices, and what they refuse. docs/protocol.md gives the figures."""
+"""The protocol's measures on real voices, and what they refuse. docs/reference/protocol.md gives the figures."""
 
 import argparse
 import csv

@@ -19,7 +19,7 @@ bench-report: $(DEV)
 	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python benchmarks/report.py $(DATA)
 
 report-picture: $(DEV)
-	PYTHONPATH=tests $(BIN)/python -m rigs.sample_report docs/report.png
+	PYTHONPATH=tests $(BIN)/python -m rigs.sample_report docs/pictures/report.png
 
 fhir-codes: $(DEV)
 	$(BIN)/python -c 'import json, voxkiosk.export.fhir.elements as f; print(json.dumps(f.code_system(), indent=1))' \

@@ -23,5 +23,5 @@ cpps-norms: $(DEV)
 	$(BIN)/python benchmarks/cpps_norms.py $(DATA)
 
 compare-graders: $(DEV)
-	$(BIN)/voxkiosk-convert compare-graders $(DATA)/voice/manifest.csv --plot docs/grading-confusion.png \
+	$(BIN)/voxkiosk-convert compare-graders $(DATA)/voice/manifest.csv --plot docs/pictures/grading-confusion.png \
 	    $(foreach corpus,learners librispeech an4,--healthy $(DATA)/speech/$(corpus)/manifest.csv)

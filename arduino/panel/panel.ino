@@ -1,4 +1,4 @@
-// A voxkiosk panel for an Arduino Uno or Nano. docs/serial.md gives the protocol.
+// A voxkiosk panel for an Arduino Uno or Nano. docs/reference/serial.md gives the protocol.
 //
 // Pins 2 to 6: the start, repeat, skip, cancel and consent buttons, each to ground.
 // Pins 9, 10 and 11: the level, listening and fault lamps, each through a resistor.

@@ -1,6 +1,6 @@
 """Floors a little under what the scorer reaches on a quarter of the test speakers' recordings.
 
-Those speakers read much alike, so correlations are low for the experts too: see docs/reading.md.
+Those speakers read much alike, so correlations are low for the experts too: see docs/reference/reading.md.
 """
 
 import json

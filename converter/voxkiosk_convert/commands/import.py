@@ -68,7 +68,7 @@ def command(
     """Quantize and check a model that was trained elsewhere, and put it in a model set.
 
     MODEL is a .keras, .pt2, .onnx or float .tflite file. The manifest is as for train-grader or
-    train-tagger. docs/importing.md gives the tensor contract.
+    train-tagger. docs/reference/importing.md gives the tensor contract.
     """
     if role == "tagger" and (hears or not (pack_name and question)):
         raise click.UsageError("A tagger needs --pack and --question, and takes no --hears.")

@@ -1,4 +1,4 @@
-"""The serial panel's line protocol, as docs/serial.md gives it."""
+"""The serial panel's line protocol, as docs/reference/serial.md gives it."""
 
 import re
 import unicodedata
