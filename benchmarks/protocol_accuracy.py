@@ -1,4 +1,4 @@
-"""The protocol's measures on real voices, and what they refuse. docs/reference/protocol.md gives the figures."""
+"""The accuracy of the protocol's measures on real voices, and the sounds that they refuse."""
 
 import argparse
 import csv

@@ -1,4 +1,4 @@
-"""How a grader or tagger that reads frames is run. Users have this contract in docs/reference/importing.md."""
+"""How a grader or tagger that reads frames is run. docs/reference/importing.md tells users."""
 
 from collections.abc import Iterable
 from typing import Any, Self
