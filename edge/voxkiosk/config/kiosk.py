@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from voxkiosk.config.file import SettingsFile, placed_paths
 from voxkiosk.config.screen import ScreenSettings
@@ -29,9 +29,18 @@ class MicrophoneSettings(Section):
     name: str | None = None
     """Any part of the name that `voxkiosk doctor` lists; by default the system's own choice."""
     rate: Annotated[int, Field(ge=8000, le=192000)] | None = None
-    channels: Annotated[int, Field(ge=1, le=8)] | None = None
+    channels: Annotated[int, Field(ge=1, le=32)] | None = None
+    """How many the device is opened with."""
+    channel: Annotated[int, Field(ge=1, le=32, strict=True)] | None = None
+    """The one to listen to, counted from 1."""
     speaker: str | None = None
     """The output for spoken prompts."""
+
+    @model_validator(mode="after")
+    def _channel_is_opened(self) -> Self:
+        if self.channel and self.channels and self.channel > self.channels:
+            raise ValueError(f"channel = {self.channel} is not among the channels = {self.channels}")
+        return self
 
 
 class PanelSettings(Section):

@@ -27,6 +27,8 @@ class ScreenSettings(Section):
     """How long a page waits for a touch before the person is forgotten."""
     vowel_s: Annotated[float, Field(ge=1, le=60)] = 5
     """When the vowel's timer is full."""
+    rotate: Literal[0, 90, 180, 270] = 0
+    """Degrees by which the picture is turned clockwise."""
 
     @field_validator("packs", "languages", mode="before")
     @classmethod
