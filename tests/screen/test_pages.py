@@ -223,9 +223,12 @@ def test_the_language_can_be_chosen_on_every_page_and_a_typed_id_survives_that(v
         ("time", [*"17", "Delete", *"845"], Entry(value="18:45")),
     ],
 )
-def test_confirm_sends_what_is_on_show_and_a_tap_stops_the_listening(viewer, state, taps, entry):
+def test_confirm_sends_what_is_on_show_and_a_tap_sends_the_selection(viewer, state, taps, entry):
     viewer.shown(STATES[state][0]).taps(*taps, "Confirm")
-    assert [viewer.sent().choice for _ in range(1 + bool(taps))] == [Button.PAUSE] * bool(taps) + [entry]
+    selections = []
+    while not (sent := viewer.sent().choice).confirmed:
+        selections.append(sent)
+    assert sent == entry and selections[-1:] == [replace(entry, confirmed=False)] * bool(taps)
 
 
 def test_a_picture_is_served_only_while_its_question_shows(viewer, tmp_path):

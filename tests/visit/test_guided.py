@@ -128,6 +128,23 @@ def test_a_person_is_waited_for_unless_the_kiosk_is_hands_free(pack, options, pa
     assert Stage(pack, **options).send(START).speak(tag()).view.page == page
 
 
+@pytest.mark.parametrize(
+    ("pack", "label"),
+    [
+        (one_question(), "nomatch"),
+        (one_question(question=[{"id": "confirm", "prompt": "Well?", "open": True}]), "transcribed"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("then", "kept"),
+    [([START], True), ([REPEAT], True), ([CANCEL], True), ([], False), ([Identified("b")], False)],
+)
+def test_talk_that_could_be_anyones_is_stored_only_if_the_learner_is_still_there(pack, label, then, kept):
+    stage = Stage(pack, welcome=NO_STEP).send(Identified("a")).speak(tag(label))
+    assert stage.view.review.result.label == label
+    assert (label in stage.send(*then).wait(70).labels()) == kept
+
+
 @pytest.mark.parametrize(("pack", "outcome"), [("interview", "abandoned"), (one_question(), "complete")])
 def test_a_review_warns_can_be_kept_open_and_then_ends_the_visit(pack, outcome):
     stage = Stage(pack, welcome=NO_STEP).send(Identified("a")).speak(tag())

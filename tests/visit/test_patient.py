@@ -175,6 +175,48 @@ def test_an_alert_is_not_lost_if_the_person_leaves_before_confirming():
     )
 
 
+RED_FLAG = CHANGE | {"alert": ["yes"]}
+SELECTED_YES, SELECTED_NO = Entry(("yes",), confirmed=False), Entry(("no",), confirmed=False)
+
+
+def alerts(stage):
+    return [(r.by, r.confirmed) for r in stage.results() if getattr(r, "alert", False)]
+
+
+@pytest.mark.parametrize("options", [SCREEN, PANEL, {}])
+@pytest.mark.parametrize("audio", [SOUND, SOUND[: 2 * RATE]])
+def test_an_alert_that_nobody_confirms_reaches_the_staff_within_seconds_and_once(options, audio):
+    stage = begun(RED_FLAG, options=options).overhear(heard("yes", alert=True, unsure=True), audio)
+    assert alerts(stage.wait(6)) == []
+    assert alerts(stage.wait(3)) == [("speech", False)] and stage.view.page == "question"
+    stage.conductor.close()
+    assert len(alerts(stage)) == 1
+
+
+def test_an_alert_that_was_sent_unconfirmed_can_still_be_confirmed():
+    stage = begun(RED_FLAG, *QUESTIONS[1:]).overhear(heard("yes", alert=True)).wait(9).press(START)
+    assert alerts(stage) == [("speech", False), ("speech", True)] and stage.view.page == "alert"
+
+
+@pytest.mark.parametrize("correction", [NO, SELECTED_NO])
+def test_a_misheard_alert_that_is_corrected_in_time_reaches_nobody(correction):
+    stage = begun(RED_FLAG).overhear(heard("yes", alert=True, unsure=True)).wait(5).press(correction)
+    assert alerts(stage.wait(70)) == []
+
+
+@pytest.mark.parametrize("press", [REPEAT, PAUSE, SELECTED_YES, BACK])
+@pytest.mark.parametrize("then", [[], [SKIP], [CANCEL, CANCEL]])
+def test_only_another_answer_takes_back_a_spoken_alert(press, then):
+    stage = begun(QUESTIONS[1], RED_FLAG).press(NO).overhear(heard("yes", alert=True))
+    assert len(alerts(stage.press(press, *then).wait(9))) == 1
+
+
+def test_an_alert_that_is_tapped_and_never_confirmed_is_stored():
+    stage = begun(RED_FLAG).press(SELECTED_YES)
+    assert (stage.turn, alerts(stage.wait(9))) == (None, [("touch", False)])
+    assert begun(CHANGE).press(SELECTED_YES).wait(61).labels() == ["abandoned"]
+
+
 @pytest.mark.parametrize(
     ("choice", "outcome", "assessed"), [(CANCEL, "cancelled", 1), (DISCARD, "discarded", 0)]
 )

@@ -47,7 +47,7 @@ class Action(BaseModel):
         "choose",
         "identify",
         "back",
-        "pause",
+        "select",
         "discard",
         "enter",
         "age",
@@ -176,6 +176,6 @@ class Site:
                 return Pressed(action.step, Age(group=action.age, source="person"))
             case "age":
                 raise ValueError("no age was given")
-            case "enter":
-                return Pressed(action.step, Entry(action.labels, action.value))
+            case "enter" | "select":
+                return Pressed(action.step, Entry(action.labels, action.value, action.do == "enter"))
         return Pressed(action.step, None if action.do == "stay" else Button(action.do))

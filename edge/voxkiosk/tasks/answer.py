@@ -111,6 +111,8 @@ class AnswerTask(Question, Task):
         if tag.reason == "repeat" and (context.guided or len(attempts) < MAX_ATTEMPTS):
             return Decision("retry")
         if context.guided and context.lesson:
+            if self.open or tag.label == NOMATCH:  # any talk in the room gives such a tag
+                return Decision("review", if_touched=(heard,), label=tag.label)
             return Decision("review", (heard,), label=tag.label)
         if context.guided:
             return self._proposal(heard, tag)
@@ -146,7 +148,9 @@ class AnswerTask(Question, Task):
             return Decision("next", (Output(agreed, proposal.takes),), label=agreed.label)
         if not (entry and (tag := self._entered(entry))):
             return Decision("retry", notice=BAD_VALUE) if entry and entry.value else None
-        entered = self._answer(tag, context, by="touch", confirmed=True)
+        entered = self._answer(
+            tag, context, by="touch", confirmed=entry.confirmed, unsure=not entry.confirmed
+        )
         return Decision("next", (Output(entered),), label=tag.label)
 
     def _entered(self, entry: Entry) -> Tag | None:

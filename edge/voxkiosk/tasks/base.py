@@ -117,6 +117,8 @@ class Decision:
     proposal: Output | None = None
     if_skipped: tuple[Output, ...] = ()
     """Stored in place of `provisional` if the person now skips the step."""
+    if_touched: tuple[Output, ...] = ()
+    """Stored at the person's next touch. With none, they had gone, and someone else may have spoken."""
     notice: Notice | None = None
     """With `next`, it means that the step has failed."""
     label: str | None = None
@@ -129,6 +131,8 @@ class Entry:
 
     labels: tuple[str, ...] = ()
     value: str | None = None
+    confirmed: bool = True
+    """False while it is only selected."""
 
 
 class TaskResult(BaseModel):

@@ -45,6 +45,7 @@ BREAK_S = 20  # after so long without listening, the person at the microphone ma
 REST_S = 3  # between automatic visits, for the last result to be read
 ENDED_S = 10  # to read why a visit ended early
 WARNING_S = 20  # before a page times out: the least that WCAG 2.2.1 allows
+ALERT_WAIT_S = 8  # for the person to correct a misheard alert before the staff get it
 MAX_GAPS = 5
 # Hands-free, nothing shows that an answer is over. Speech within this pause still belongs to it,
 HANDS_FREE_PAUSE_S = 1.2
@@ -110,6 +111,7 @@ class Conductor:
         self._gaps = 0
         self._spillover = False  # the last take ended while its speaker may still have been talking
         self._asked_at = self._rest_until = self._forget_at = 0.0
+        self._alert_since: float | None = None
         self._breaks = Breaks(clock())
 
     @property
@@ -146,6 +148,7 @@ class Conductor:
             self._onboard(self._onboarding.button(event), touched=True, leaves=event is Button.CANCEL)
         if self._automatic and not self._visit and self._clock() >= self._rest_until:
             self._begin(touched=False)
+        self._store_overdue_alert()
         self._refresh()
 
     def close(self, outcome: Outcome = "interrupted") -> None:
@@ -170,6 +173,16 @@ class Conductor:
             if visit.listening:
                 visit.pause(notices.SOUND_LOST)
                 self._proceed(visit, prompt=False)
+
+    def _store_overdue_alert(self) -> None:
+        visit = self._visit
+        if not (visit and visit.unconfirmed_alert):
+            self._alert_since = None
+        elif self._alert_since is None:
+            self._alert_since = self._clock()
+        elif self._clock() - self._alert_since >= ALERT_WAIT_S:
+            visit.store_alert()
+            self._collect(visit)
 
     def _time_out(self) -> None:
         visit = self._visit
@@ -253,6 +266,8 @@ class Conductor:
         if self._fault() and self._guided and visit.page != "cancel" and choice is not Button.CANCEL:
             return  # the step is not on show
         before = visit.moves, visit.page, visit.listening
+        visit.note_touch()
+        self._alert_since = None
         match choice:
             # Later, it might be the next person who agrees. A screen has asked already.
             case Button.CONSENT if not (visit.spoke or self._can_ask):

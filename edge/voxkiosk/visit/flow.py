@@ -1,6 +1,5 @@
 """One visit: which step is open, what it waits for, and which results follow."""
 
-import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -20,6 +19,7 @@ MAX_STEPS = 1000  # a pack may loop, and a radio never stops talking
 MAX_TAKES_A_TOUCH = 3  # then a guided visit stops listening to whoever is talking
 BYSTANDER_DB = 18  # below the person's quietest take
 _GOOD = ("review", "another")  # the decisions after which a step has not been skipped
+_ANSWERED = ("next", "review", "confirm")
 
 
 class Visit:
@@ -55,6 +55,10 @@ class Visit:
         self.under_review: Output | None = None
         self.proposal: Output | None = None
         """What was understood, for the person to confirm."""
+        self.unconfirmed_alert: Output | None = None
+        """An answer that may be an alert, and is not stored yet. Only another answer takes its place."""
+        self._alert_stored = False
+        self._awaiting_touch: tuple[Output, ...] = ()
         self.attempts: list[Attempt] = []
         self._decision: Decision | None = None
         self._so_far: Attempt | None = None  # the open take, as it was analysed at its last pause
@@ -93,7 +97,7 @@ class Visit:
     @property
     def attended(self) -> bool:
         """Whether there has been any sign of a person."""
-        return bool(self.spoke or self._route.skipped or self.visitor.person_id)
+        return bool(self.spoke or self.alerted or self._route.skipped or self.visitor.person_id)
 
     @property
     def following(self) -> Task | None:
@@ -126,6 +130,7 @@ class Visit:
         decision = self._decide(attempt)
         understood = decision.action == "review" and decision.label != NOMATCH
         self._so_far = attempt if understood or decision.if_skipped else None
+        self._note_alert(decision.provisional, is_answer=decision.action in _ANSWERED)
         if self.proposal or decision.proposal:
             self.proposal, self.notice = decision.proposal, decision.notice if decision.proposal else None
         if decision.action == "next":
@@ -179,6 +184,18 @@ class Visit:
         if self._decision and self._decision.action == "confirm":  # the person wants another answer
             self._decision = None
 
+    def note_touch(self) -> None:
+        """The person is still there, so the try under review was theirs."""
+        self._keep(self._awaiting_touch)
+        self._awaiting_touch = ()
+
+    def store_alert(self) -> None:
+        """Stores the unconfirmed alert, if there is one. The person may still confirm or change it."""
+        if self.unconfirmed_alert:
+            unseen = self._alert_unseen
+            self._keep([self.unconfirmed_alert])
+            self._alert_unseen, self.unconfirmed_alert = unseen, None
+
     def start(self) -> None:
         """Goes on from whatever the visit waits at."""
         if self._cancelling:
@@ -200,7 +217,12 @@ class Visit:
     def enter(self, entry: Entry | None) -> None:
         """Takes an answer by touch or, with no entry, the person's agreement to the proposal."""
         asking = self.question if self.page == "question" and self.context.guided else None
-        if asking and (decision := asking.confirm(entry, self.proposal, self.context)):
+        decision = asking and asking.confirm(entry, self.proposal, self.context)
+        if asking and entry and not entry.confirmed:
+            self.pause()
+            if decision:
+                self._note_alert(decision.outputs, is_answer=decision.action in _ANSWERED)
+        elif decision:
             self.spoke, self._so_far = True, None
             self._apply(decision, touched=True)
 
@@ -214,8 +236,10 @@ class Visit:
         if self._so_far:
             self.attempted(self._so_far)
             if self.under_review:
-                return  # the learner answered, and did not wait for the pause to end
-        if self._decision and self._decision.if_skipped:
+                return self.note_touch()  # the learner answered, and did not wait for the pause to end
+        if self.unconfirmed_alert:
+            self._decision = Decision("next", provisional=(self.unconfirmed_alert,))
+        elif self._decision and self._decision.if_skipped:
             self._decision = Decision("next", provisional=self._decision.if_skipped)
         elif not (self.done or (self._decision and self._decision.provisional)):
             self._route.skip()
@@ -223,6 +247,7 @@ class Visit:
 
     def back(self) -> None:
         if self.can_go_back and self.page in ("question", "age"):
+            self.store_alert()
             self._open(self._route.back(), touched=True)
             self.moves += 1
 
@@ -246,6 +271,7 @@ class Visit:
         if outcome != "discarded":
             if last and last.action == "review" and not self.following:
                 outcome = "complete"  # the learner left at the last answer's review
+            self.store_alert()
             self._keep(last.provisional if last else ())
             self._keep(self._groups.conclude(None, self.context))
             self._keep(map(Output, self.pack.totals(self.results, self._route.withdrawn())))
@@ -276,11 +302,13 @@ class Visit:
         if self.done and self._decision and decision.action == "retry" and not decision.provisional:
             decision = replace(decision, provisional=self._decision.provisional, label=self._decision.label)
         self._decision, self.notice, self.proposal = decision, decision.notice, decision.proposal
+        self._note_alert(decision.provisional, is_answer=decision.action in _ANSWERED)
+        self._awaiting_touch = decision.if_touched
         self._keep(decision.outputs)
         if decision.action == "next":
             return self._advance(touched, failed=decision.notice is not None)
         if decision.action == "review":
-            *_, self.under_review = itertools.chain(decision.outputs, decision.provisional)
+            self.under_review = (*decision.outputs, *decision.provisional, *decision.if_touched)[-1]
         again = decision.action == "retry" and self._takes < MAX_TAKES_A_TOUCH and not touched
         self.waiting = self.context.guided and (self.question.starts_at_touch or not again)
 
@@ -299,10 +327,22 @@ class Visit:
         elif failed:
             self.notice = notices.STEP_FAILED
 
+    def _note_alert(self, outputs: Iterable[Output], *, is_answer: bool) -> None:
+        alert = next((output for output in outputs if _is_alert(output.result)), None)
+        if alert or is_answer:
+            self.unconfirmed_alert = alert
+
     def _keep(self, outputs: Iterable[Output]) -> None:
         for output in outputs:
-            if self._route.note(output.result):
+            is_alert = _is_alert(output.result)
+            if is_alert and self._alert_stored and getattr(output.result, "unsure", False):
+                self._alert_unseen = True  # the staff have this step's alert already
+            elif self._route.note(output.result):
                 self.results.append(output.result)
                 self.findings.append(Finding(self.visitor, output.result, output.takes))
-                if getattr(output.result, "alert", False):
-                    self.alerted = self._alert_unseen = True
+                if is_alert:
+                    self.alerted = self._alert_unseen = self._alert_stored = True
+
+
+def _is_alert(result: BaseModel) -> bool:
+    return getattr(result, "alert", False)

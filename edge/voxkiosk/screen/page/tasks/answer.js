@@ -16,7 +16,7 @@ export function ask({ question }, kiosk, { act }) {
   let proposal, touched, waited, shown;
   const makeInput = entry.type ? valueEntry : entry.options.length ? options : undefined;
   const input = makeInput?.(question, () => {
-    if (!touched) act("pause");
+    act("select", input.entered()); // stops the listening, and a red flag counts even if it is never confirmed
     touched = true;
     refresh();
   });
