@@ -38,3 +38,25 @@ def test_nothing_is_added_without_a_sure_date_or_with_a_refused_file(store, argu
     done = run("add", "--person", "AB-1", *arguments)
     assert done.exit_code and cause in done.stderr
     assert not list(store.select(Selection()))
+
+
+def test_a_recording_is_added_to_a_history_once_unless_its_visit_was_erased(store):
+    for name, samples in (("ah.wav", CLEAR), ("copy.wav", CLEAR), ("other.wav", HOARSE)):
+        soundfile.write(name, samples, RATE)
+
+    def add(day, *files, person="AB-1"):
+        return run("add", "--person", person, "--date", f"2026-06-0{day}", *files)
+
+    def visits():
+        return {row.record.visit for row in store.select(Selection())}
+
+    add(1, "ah.wav")
+    (first,) = visits()
+    again = add(1, "copy.wav", person="ab-1")
+    assert not again.exit_code and f"added before, as visit {first}" in again.stdout
+    for overlapping in (add(2, "ah.wav"), add(1, "other.wav", "ah.wav")):
+        assert overlapping.exit_code and f"erase --visit {first}" in overlapping.stderr
+    assert visits() == {first}
+    add(1, "other.wav")
+    run("erase", "--visit", first)
+    assert "Added visit" in add(2, "ah.wav").stdout and len(visits()) == 2

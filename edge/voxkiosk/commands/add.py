@@ -40,6 +40,7 @@ def command(
     """Grade a person's recordings from one day, and add them to their history as one visit.
 
     The result is stored and published like a kiosk's own. The audio is not kept.
+    A recording that the person's history holds already is not added again.
     """
     if not (takes := Takes.of(files, vowel, speech)):
         raise click.UsageError("give at least one FILE, --vowel or --speech")
@@ -48,7 +49,7 @@ def command(
     from voxkiosk import __version__
     from voxkiosk.config import load_config
     from voxkiosk.presentation import headline
-    from voxkiosk.storage.entries import add_visit
+    from voxkiosk.storage.entries import AlreadyStoredError, add_visit
     from voxkiosk.updates.active import ActiveContent
     from voxkiosk.updates.installed import InstalledUpdates
     from voxkiosk.voice.grader import Grader
@@ -63,16 +64,41 @@ def command(
         name = click.format_filename(takes.files[result.take])
         raise click.ClickException(f"{name} was refused, so nothing was added. {result.message}")
     versions = {"voxkiosk": __version__, **grader.models.versions}
-    record, _ = add_visit(
-        config,
-        person,
-        [result],
-        time=recorded,
-        pack=PACK,
-        versions=versions,
-        microphone=f"files: {microphone or 'not named'}",
-    )
-    click.echo(f"Added visit {record.visit} of {recorded:%Y-%m-%d}. {headline(result)}.")
+    own = _recordings(result)
+    try:
+        record, _ = add_visit(
+            config,
+            person,
+            [result],
+            time=recorded,
+            pack=PACK,
+            versions=versions,
+            repeats=lambda earlier: not own.isdisjoint(_recordings(earlier.result)),
+            microphone=f"files: {microphone or 'not named'}",
+        )
+    except AlreadyStoredError as error:
+        visit, its_day = error.earlier.visit, error.earlier.time.astimezone().date()
+        if (_recordings(error.earlier.result), its_day) != (own, recorded.date()):
+            raise click.ClickException(
+                f"visit {visit} of {its_day} holds one of these recordings, so nothing was added. "
+                f"To replace it, first run `voxkiosk erase --visit {visit}`."
+            ) from error
+        click.echo(f"These recordings were added before, as visit {visit} of {its_day}. Nothing has changed.")
+    else:
+        click.echo(f"Added visit {record.visit} of {recorded:%Y-%m-%d}. {headline(result)}.")
+
+
+def _recordings(result: object) -> set[tuple[float | None, ...]]:
+    """No audio is kept, so each recording is known by its measures. No model or file name changes those."""
+    from voxkiosk.voice.result import Assessment
+
+    if not isinstance(result, Assessment):
+        return set()
+    takes = [(take.quality, take.vowel, take.speech) for take in result.takes if take.quality]
+    return {
+        (quality.level_dbfs, quality.peak_dbfs, quality.snr_db, *(part and part.cpps_db for part in parts))
+        for quality, *parts in takes or [(result.quality, result.measures.vowel, result.measures.speech)]
+    }
 
 
 def _recorded(day: datetime | None, created: list[datetime | None]) -> datetime:

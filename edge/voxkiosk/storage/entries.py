@@ -6,7 +6,7 @@ Such a record has `entered` set. It is published, erased, backed up and expired 
 import contextlib
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,12 +16,18 @@ from voxkiosk.hardware import host
 from voxkiosk.records import Record, Result, VisitEnd, kind_of
 from voxkiosk.storage.archive import Selection
 from voxkiosk.storage.outbox import Outbox
-from voxkiosk.storage.pseudonyms import site_key
+from voxkiosk.storage.pseudonyms import canonical, site_key
 from voxkiosk.storage.state_dir import as_owner_of
-from voxkiosk.storage.store import FILE_NAME, NothingStoredError, Store
+from voxkiosk.storage.store import FILE_NAME, NothingStoredError, Store, StoreError
 
 VISIT_FIELDS = {"visit", "pack", "person", "lesson", "language", "age"}
 """Those that every record of a visit shares."""
+
+
+class AlreadyStoredError(StoreError):
+    def __init__(self, earlier: Record) -> None:
+        super().__init__(f"visit {earlier.visit} holds that already")
+        self.earlier = earlier
 
 
 def amend(config: Config, visit: str, result: Result) -> Record:
@@ -41,10 +47,17 @@ def add_visit(
     time: datetime,
     pack: str,
     versions: Mapping[str, str],
+    repeats: Callable[[Record], bool] = lambda record: False,
     **fields: Any,
 ) -> list[Record]:
-    """Stores the results as one complete visit at `time`. `fields` are further ones of `Record`."""
+    """Stores the results as one complete visit at `time`. `fields` are further ones of `Record`.
+
+    Nothing is stored if `repeats` holds for one of the person's records of that pack.
+    """
     with _writing(config) as store:
+        for row in store.select(Selection(person=canonical(person_id), pack=pack)):
+            if repeats(row.record):
+                raise AlreadyStoredError(row.record)
         fields |= {"person_id": person_id.strip(), "person": site_key(config).pseudonym(person_id)}
         fields |= {"visit": str(uuid.uuid4()), "time": time, "pack": pack, "versions": versions}
         fields["clock_synced"] = True  # `time` does not come from this kiosk's clock
