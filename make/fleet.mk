@@ -1,6 +1,6 @@
 # The fleet: its load run. FLEET takes options, such as FLEET="--devices 500".
 
-TEST_DEBS += mosquitto openssl postgresql prometheus systemd
+TEST_DEBS += mosquitto openssl postgresql prometheus prometheus-alertmanager systemd tinyproxy-bin
 
 .PHONY: bench-fleet bench-storage
 

@@ -13,6 +13,7 @@ from voxkiosk.config import load_config
 from voxkiosk.fleet.roster import connected, known_devices, retained_topics
 from voxkiosk.fleet.settings import load_fleet
 from voxkiosk.mqtt.connection import Broker, RefusedError
+from voxkiosk.mqtt.trial import try_out
 from voxkiosk.storage.pseudonyms import site_key
 from voxkiosk.updates.keys import SigningKey
 
@@ -177,7 +178,7 @@ def test_an_enrolled_kiosk_logs_in_over_tls(enrol, tmp_path):
     config = kiosk(tmp_path / "enrolment", "ward-3")
     with broker:
         assert config.mqtt.encrypted
-        Broker(config.mqtt, config).try_out("ward-3", "test")
+        try_out(Broker(config.mqtt, config), "ward-3", "test")
         assert known_devices(load_fleet(tmp_path / "enrolment/accounts/monitor/fleet.toml")) == []
 
 
@@ -253,5 +254,5 @@ def test_a_retired_kiosk_is_shut_out_and_leaves_nothing_on_the_broker(enrol, fle
     assert "1 new, 0 changed" in enrol(table, "--again", "k1")
     fleet.broker.reload()
     with pytest.raises(RefusedError):
-        stolen.try_out("k1", "test")
-    Broker(config.mqtt, config).try_out("k1", "test")
+        try_out(stolen, "k1", "test")
+    try_out(Broker(config.mqtt, config), "k1", "test")

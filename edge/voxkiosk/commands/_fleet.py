@@ -22,7 +22,9 @@ def with_fleet(function: Callable[..., None]) -> Callable[..., None]:
 
     @config_option
     @click.option(
-        "--broker", metavar="HOST[:PORT]", help="A broker that needs no login, in place of --config."
+        "--broker",
+        metavar="ADDRESS",
+        help="HOST[:PORT] or wss://HOST/PATH of a broker that needs no login, in place of --config.",
     )
     @functools.wraps(function)
     def command(config_file: Path | None, broker: str | None, **options: Any) -> None:

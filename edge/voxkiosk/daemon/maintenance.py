@@ -17,6 +17,7 @@ from voxkiosk.hardware.host import device_id
 from voxkiosk.lessons.library import Library, Revision
 from voxkiosk.mqtt.connection import Broker
 from voxkiosk.mqtt.messages import Command, Reply
+from voxkiosk.mqtt.trial import try_out
 from voxkiosk.settings_file import read_text
 from voxkiosk.updates.active import ActiveContent
 from voxkiosk.updates.installed import InstalledUpdates
@@ -172,7 +173,7 @@ class Maintenance:
         check_start(new, self._next_active(new))
         # A mistake here would put the kiosk out of reach.
         if (new.mqtt, new.device) != (old.mqtt, old.device):
-            Broker(new.mqtt, new).try_out(device_id(new), "reload")
+            try_out(Broker(new.mqtt, new), device_id(new), "reload")
 
     def _next_active(self, config: Config, choice: str | None = None) -> ActiveContent:
         return ActiveContent.configured(config).updated(self.installed, self._handover.set_aside, choice)

@@ -1,10 +1,16 @@
 """Checks what results need in order to leave the kiosk: the broker and the site key."""
 
+from datetime import UTC, datetime, timedelta
+
 from voxkiosk.config import Config
 from voxkiosk.doctor.finding import Check
 from voxkiosk.hardware.host import device_id
 from voxkiosk.mqtt.connection import Broker, BrokerError, RefusedError
+from voxkiosk.mqtt.trial import WillRefusedError, try_out
+from voxkiosk.storage import state_dir
 from voxkiosk.storage.pseudonyms import site_key
+
+RENEW_WITHIN = timedelta(days=21)  # public authorities' clients renew with 30 days left
 
 
 def check_broker(config: Config) -> Check:
@@ -12,15 +18,27 @@ def check_broker(config: Config) -> Check:
         return Check("skipped", "none is configured: results stay on this device")
     broker, device = Broker(config.mqtt, config), device_id(config)
     try:
-        topic = broker.try_out(device, "doctor")
+        tried = try_out(
+            broker, device, "doctor", "online" if state_dir.in_use(config.state_dir) else "stopped"
+        )
+    except WillRefusedError as error:
+        fix = "On the broker, allow retained messages at QoS 1, and let this kiosk write to its status topic."
+        return Check("failed", str(error), fix)
     except RefusedError as error:
         own = broker.topic(device, "#")
         fix = f"Check `username` and the mqtt-password credential, and that the broker's ACL allows {own}."
         return Check("failed", str(error), fix)
     except BrokerError as error:
-        fix = "Check `host`, `port`, `version` and the network; for TLS also `ca_file` and the clock."
+        if config.mqtt.proxy:
+            route = "`proxy` and the proxy-password credential. Many proxies lead only to port 443"
+        else:
+            route = "the network, which may demand `websocket_path` or a `proxy`"
+        fix = f"Check `host`, `port`, `version` and {route}. For TLS, check `ca_file` and the clock."
         return Check("failed", str(error), fix)
-    found = f"{broker} acknowledged a publish to {topic}"
+    found = f"{broker} acknowledged a publish to {tried.topic}, and accepts the last will"
+    if (expiry := tried.certificate_expiry) and expiry - datetime.now(UTC) < RENEW_WITHIN:
+        fix = "Renew it, or delivery stops then. If `fleet enrol` made it, run that again."
+        return Check("warning", f"{found}; its certificate expires on {expiry:%Y-%m-%d}", fix)
     if config.mqtt.version != "5":
         return Check("warning", found, 'MQTT 3.1.1 hides refusals: set version = "5" if the broker has it.')
     return Check("ok", found)

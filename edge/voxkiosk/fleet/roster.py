@@ -31,13 +31,9 @@ def connected(
 ) -> Iterator[tuple[Broker, Connection]]:
     """A connection of its own for one command, under a client id that evicts nobody."""
     broker = Broker(fleet.mqtt, fleet)
-    connection = Connection(
-        broker, f"voxkiosk-fleet-{secrets.token_hex(6)}", on_message=on_message, on_loss=on_loss
-    )
-    try:
+    client_id = f"voxkiosk-fleet-{secrets.token_hex(6)}"
+    with Connection(broker, client_id, on_message=on_message, on_loss=on_loss) as connection:
         yield broker, connection
-    finally:
-        connection.close(orderly=True)
 
 
 def sender(topic: str) -> tuple[str, str]:

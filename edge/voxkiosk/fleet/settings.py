@@ -11,6 +11,7 @@ from voxkiosk.settings_file import Section, first_fault
 
 DEFAULT_FILE = Path("fleet.toml")
 ROLES = ("operator", "collector", "monitor")
+_BROKER_FORMS = "write --broker as HOST or HOST:PORT, or for a WebSocket as wss://HOST[:PORT]/PATH"
 
 
 class CollectorSettings(Section):
@@ -58,17 +59,27 @@ def is_url(database: str | Path) -> bool:
 
 
 def broker_table(address: str) -> dict[str, Any]:
-    """The keys under [mqtt] for HOST, HOST:PORT or [IPV6]:PORT."""
+    """The keys under [mqtt] for HOST, HOST:PORT or [IPV6]:PORT, or for a URL such as wss://HOST/mqtt."""
+    if "@" in address:
+        raise ConfigError("give --broker no user or password")
+    if is_url(address):
+        scheme, _, rest = address.partition("://")
+        authority, _, path = rest.partition("/")
+        if (scheme := scheme.lower()) in ("wss", "ws"):
+            return broker_table(authority) | {"tls": scheme == "wss", "websocket_path": f"/{path or 'mqtt'}"}
+        if scheme in ("mqtts", "mqtt") and not path:
+            return broker_table(authority) | {"tls": scheme == "mqtts"}
+        raise ConfigError(_BROKER_FORMS)
     host, _, port = address.rpartition(":")
     if address.count(":") != 1 and not host.endswith("]"):
         return {"host": address.strip("[]")}
     if not (port.isascii() and port.isdigit()):
-        raise ConfigError("write --broker as HOST or HOST:PORT")
+        raise ConfigError(_BROKER_FORMS)
     return {"host": host.strip("[]"), "port": int(port)}
 
 
 def load_fleet(path: Path | None, broker: str | None = None) -> FleetConfig:
-    """The settings in `path`, or in ./fleet.toml. `broker`, as HOST or HOST:PORT, stands in for a file."""
+    """The settings in `path`, or in ./fleet.toml. `broker`, an address, stands in for a file."""
     if broker and path:
         raise ConfigError(f"give --broker, or the settings in {path}, but not both")
     if broker:

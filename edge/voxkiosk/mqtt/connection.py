@@ -6,9 +6,10 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable, Iterable
-from typing import Any
+from datetime import UTC, datetime, timedelta
+from typing import Any, Self
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311
+from paho.mqtt.client import MQTTMessage, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
@@ -16,12 +17,14 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from voxkiosk.config import MqttSettings, SettingsFile
 from voxkiosk.errors import ConfigError, VoxkioskError
-from voxkiosk.mqtt.messages import Reply
+from voxkiosk.mqtt.transport import Transport, TransportClient
 
 ANSWER_WITHIN_S = 15
 IN_FLIGHT = 10
 MAX_INCOMING_BYTES = 1 << 20
 _SUCCESS = ReasonCode(PacketTypes.UNSUBACK)
+_PROBE = ("voxkiosk", "probe")  # an MQTT 5 user property
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class BrokerError(VoxkioskError):
@@ -40,39 +43,13 @@ class Broker:
         self.password = config.secret("mqtt-password")
         if self.password is not None and not settings.username:
             raise ConfigError("there is an mqtt-password credential, but no `username` under [mqtt]")
-        self.tls = _tls_context(settings, config) if settings.encrypted else None
+        self.transport = Transport(settings, config)
 
     def __str__(self) -> str:
         return "broker {}:{}".format(*self.settings.address)
 
     def topic(self, device: str, name: str) -> str:
         return f"{self.settings.prefix}/{device}/{name}"
-
-    def try_out(self, device: str, purpose: str) -> str:
-        """Logs in and publishes as the device would, beside its daemon. Gives the topic."""
-        topic = self.topic(device, "reply")  # on `result`, a collector would have to set it aside
-        connection = Connection(self, f"{device}-{purpose}")
-        try:
-            connection.publish(topic, Reply(id=purpose, ok=True, message="a test").model_dump_json())
-        finally:
-            connection.close(orderly=True)
-        return topic
-
-
-def _tls_context(settings: MqttSettings, config: SettingsFile) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-    except OSError as error:
-        raise ConfigError(f"mqtt, ca_file: {settings.ca_file}: {error.strerror}") from error
-    if settings.cert_file:
-        try:
-            context.load_cert_chain(settings.cert_file, config.credential("mqtt-key"), password="")
-        except OSError as error:
-            raise ConfigError(
-                f"mqtt, cert_file: {settings.cert_file} cannot be used with the mqtt-key credential, "
-                f"which must be its unencrypted key: {error.strerror}"
-            ) from error
-    return context
 
 
 class Connection:
@@ -83,7 +60,7 @@ class Connection:
         broker: Broker,
         client_id: str,
         *,
-        will: tuple[str, str] | None = None,
+        will: tuple[str, str | bytes] | None = None,
         on_message: Callable[[MQTTMessage], None] = lambda message: None,
         on_loss: Callable[[], None] = lambda: None,
         window: int = 0,
@@ -94,11 +71,15 @@ class Connection:
         self._on_loss = on_loss
         self._changed = threading.Condition()
         self._answers: dict[int, ReasonCode] = {}  # by message id; 0, which no message has, is the login
+        self._on_message = on_message
         self.lost = False
+        self.terms: Properties | None = None
+        """What an MQTT 5 broker said of itself at the login, such as `SharedSubscriptionAvailable`."""
 
         version_5 = broker.settings.version == "5"
         protocol = MQTTv5 if version_5 else MQTTv311
-        client = Client(
+        client = TransportClient(
+            broker.transport,
             CallbackAPIVersion.VERSION2,
             client_id,
             clean_session=None if version_5 else not session_s,
@@ -107,18 +88,15 @@ class Connection:
             manual_ack=bool(window),
         )
         self._client = client
-        client.on_socket_open = _send_at_once
-        client.on_connect = lambda _c, _u, _flags, reason, _p: self._answered(0, reason)
+        client.on_connect = lambda _c, _u, _flags, reason, terms: self._logged_in(reason, terms)
         client.on_publish = lambda _c, _u, mid, reason, _p: self._answered(mid, reason)
         client.on_subscribe = lambda _c, _u, mid, reasons, _p: self._answered(mid, reasons[0])
         # MQTT 3.1.1 gives no reason for an unsubscription.
         client.on_unsubscribe = lambda _c, _u, mid, reasons, _p: self._answered(mid, (*reasons, _SUCCESS)[0])
         client.on_disconnect = lambda *_: self._disconnected()
-        client.on_message = lambda _c, _u, message: on_message(message)
+        client.on_message = lambda _c, _u, message: self._received(message)
         if broker.settings.username:
             client.username_pw_set(broker.settings.username, broker.password)  # type: ignore[arg-type]
-        if broker.tls:
-            client.tls_set_context(broker.tls)
         if will:
             client.will_set(*will, qos=1, retain=True)
         limits = Properties(PacketTypes.CONNECT)
@@ -134,12 +112,19 @@ class Connection:
             )
         except OSError as error:
             raise BrokerError(f"{broker}: {error.strerror or error}") from error
+        self.certificate_expiry = _certificate_expiry(client.link)
         client.loop_start()
         try:
             self._await(0, "the login")
         except BrokerError:
             self.close()
             raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close(orderly=True)
 
     def publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
         self.publish_all([(topic, payload)], retain=retain)
@@ -161,6 +146,14 @@ class Connection:
         while in_flight:
             self._await(*in_flight.popleft())
 
+    def probe(self, topic: str, payload: str | bytes) -> None:
+        """Learns whether it may publish there. The message is marked, and no `Connection` passes it on."""
+        mark = Properties(PacketTypes.PUBLISH)
+        mark.UserProperty = _PROBE
+        self._await(
+            self._client.publish(topic, payload, qos=1, properties=mark).mid, f"publishing to {topic}"
+        )
+
     def subscribe(self, topic: str, qos: int = 1) -> None:
         self._await(self._client.subscribe(topic, qos=qos)[1] or -1, f"subscribing to {topic}")
 
@@ -179,13 +172,13 @@ class Connection:
         client = self._client
         if orderly:
             client.disconnect()
-        elif link := client.socket():
+        elif link := client.link:
             with contextlib.suppress(OSError):
-                socket.socket.shutdown(link, socket.SHUT_RDWR)  # type: ignore[arg-type]
+                socket.socket.shutdown(link, socket.SHUT_RDWR)
         client.loop_stop()
         # The callbacks point back here. Without them the client, and its sockets, are freed at once.
         client.on_connect = client.on_publish = client.on_subscribe = client.on_disconnect = None
-        client.on_unsubscribe = None
+        client.on_unsubscribe = client.on_message = None
         del self._client
 
     def _await(self, mid: int, what: str) -> None:
@@ -197,6 +190,17 @@ class Connection:
             raise BrokerError(f"{self._broker}: {cause} during {what}")
         if reason.is_failure:  # "No matching subscribers" is non-zero, but a success
             raise RefusedError(f"{self._broker} refused {what}: {reason}")
+
+    def _logged_in(self, reason: ReasonCode, terms: Properties | None) -> None:
+        self.terms = terms
+        self._client.obey_keepalive(getattr(terms, "ServerKeepAlive", 0))
+        self._answered(0, reason)
+
+    def _received(self, message: MQTTMessage) -> None:
+        if _PROBE not in getattr(message.properties, "UserProperty", ()):
+            self._on_message(message)
+        else:
+            self.ack(message)
 
     def _answered(self, mid: int, reason: ReasonCode) -> None:
         with self._changed:
@@ -210,6 +214,8 @@ class Connection:
         self._on_loss()
 
 
-def _send_at_once(_client: Client, _userdata: Any, link: Any) -> None:
-    """Nagle's algorithm would hold a result for up to 40 ms behind a status message."""
-    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+def _certificate_expiry(link: socket.socket | None) -> datetime | None:
+    if isinstance(link, ssl.SSLSocket) and (certificate := link.getpeercert()):
+        seconds = ssl.cert_time_to_seconds(str(certificate["notAfter"]))
+        return _EPOCH + timedelta(seconds=seconds)  # `fromtimestamp` ends in 2038 on a 32-bit system
+    return None

@@ -11,6 +11,7 @@ from voxkiosk.terminal import plain
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 RELOAD_WITHIN_S = 600
+FIRST_UNPRIVILEGED_PORT = 1024
 
 folder_option = click.option(
     "--folder",
@@ -21,16 +22,33 @@ folder_option = click.option(
 )
 
 
-def _next_step(folder: Path, broker_dir: str) -> str:
+def _next_step(folder: Path, broker_dir: str, action: str = "reload") -> str:
     if (folder / "broker").resolve() == Path(broker_dir).resolve():
-        return "Start or reload the broker."
-    return f"Copy {folder}/broker/ to {broker_dir} on the broker, and reload it."
+        return f"Start or {action} the broker."
+    return f"Copy {folder}/broker/ to {broker_dir} on the broker, and {action} it."
 
 
 @click.command()
 @click.argument("table", metavar="DEVICES.CSV", type=_FILE)
 @folder_option
-@click.option("--broker", metavar="HOST[:PORT]", help="As the kiosks reach it.")
+@click.option(
+    "--broker",
+    metavar="ADDRESS",
+    help="As the kiosks reach it: HOST[:PORT], or wss://HOST/mqtt for port 443.",
+)
+@click.option("--proxy", metavar="URL", help="The kiosks' HTTP proxy, as http://[USER@]HOST:PORT, or none.")
+@click.option(
+    "--make-certificates",
+    is_flag=True,
+    help="Make an authority and the broker's certificate, and renew that when due.",
+)
+@click.option(
+    "--broker-alias",
+    "aliases",
+    metavar="HOST",
+    multiple=True,
+    help="A further name or address for that certificate.",
+)
 @click.option("--ca-file", type=_FILE, help="The authority that signed the broker's certificate.")
 @click.option("--template", type=_FILE, help="A kiosk.toml with what the kiosks share.")
 @click.option(
@@ -38,12 +56,18 @@ def _next_step(folder: Path, broker_dir: str) -> str:
 )
 @click.option("--broker-dir", help="Where the broker's files will be.  [default: /etc/mosquitto/voxkiosk]")
 @click.option(
-    "--again", metavar="DEVICE", multiple=True, help="Give it a new password, even if it is retired."
+    "--again",
+    metavar="DEVICE",
+    multiple=True,
+    help="Give it a new password, even if it is retired. @broker gets a new certificate.",
 )
 def enrol(
     table: Path,
     folder: Path,
     broker: str | None,
+    proxy: str | None,
+    make_certificates: bool,
+    aliases: tuple[str, ...],
     ca_file: Path | None,
     template: Path | None,
     keys: tuple[Path, ...],
@@ -52,14 +76,16 @@ def enrol(
 ) -> None:
     """Write each device's configuration and credentials, and the broker's.
 
-    The CSV has the columns device and site, and may have groups and pack. Run it again to add or change
-    devices: passwords and keys stay as they are, and so do the options of the last run.
+    The CSV has the columns device and site, and may have groups, pack and proxy. Run it again to add or
+    change devices: passwords and keys stay as they are, and so do the options of the last run.
     """
     from voxkiosk.fleet.enrolment.accounts import opened
-    from voxkiosk.fleet.enrolment.device_list import ignored_columns, read_device_list
+    from voxkiosk.fleet.enrolment.device_list import ignored_columns, named_proxy, read_device_list
     from voxkiosk.fleet.settings import broker_table
     from voxkiosk.updates.keys import read_public_key
 
+    if make_certificates and ca_file:
+        raise ConfigError("give --make-certificates or --ca-file, but not both")
     listed = read_device_list(table)
     with opened(folder) as enrolment:
         register = enrolment.register
@@ -68,6 +94,11 @@ def enrol(
         if ca_file:
             enrolment.use_authority(ca_file)
         register.broker = broker_table(broker) if broker else register.broker
+        register.proxy = named_proxy(proxy) if proxy else register.proxy
+        register.own_authority |= make_certificates
+        if aliases and not register.own_authority:
+            raise ConfigError("--broker-alias needs --make-certificates")
+        register.broker_aliases = list(aliases) or register.broker_aliases
         register.broker_dir = broker_dir or register.broker_dir
         register.update_keys = [read_public_key(key) for key in keys] or register.update_keys
         done = enrolment.enrol(listed, again)
@@ -83,7 +114,12 @@ def enrol(
         if names:
             more = f" and {len(names) - 10} more" if len(names) > 10 else ""
             click.echo(f"{note}: {plain(', '.join(names[:10]))}{more}")
-    click.echo(_next_step(folder, register.broker_dir))
+    if done.certificate_expiry:
+        click.echo(f"The broker has a new certificate, until {done.certificate_expiry:%Y-%m-%d}.")
+    if done.broker_port and done.broker_port < FIRST_UNPRIVILEGED_PORT:
+        click.echo(f"To listen on port {done.broker_port}, Mosquitto needs deploy/mosquitto-port-443.conf.")
+    action = "restart" if done.certificate_expiry or done.broker_port else "reload"
+    click.echo(_next_step(folder, register.broker_dir, action))
     click.echo(f"Then copy what is in {folder}/devices/DEVICE/ to /etc/voxkiosk/ on each kiosk.")
 
 
@@ -125,4 +161,27 @@ def retire(names: tuple[str, ...], folder: Path, wait: float | None) -> None:
         )
 
 
-COMMANDS = [enrol, retire]
+@click.command()
+@click.argument("hosts", metavar="HOST...", nargs=-1, required=True)
+@folder_option
+@click.option("--again", is_flag=True, help="Replace it, even if it has over a year left.")
+def certificate(hosts: tuple[str, ...], folder: Path, again: bool) -> None:
+    """Make or renew a certificate for another server, such as PostgreSQL.
+
+    It is signed by the authority of `fleet enrol --make-certificates`. Give each name that clients use.
+    """
+    from voxkiosk.fleet.enrolment.accounts import opened
+    from voxkiosk.fleet.enrolment.certificates import Authority, server_names
+
+    if not (authority := Authority(folder / "authority")).file.exists():
+        raise ConfigError(f"{folder} has no authority: `fleet enrol --make-certificates` makes one")
+    file = folder / "servers" / str(server_names(hosts)[0].value) / "server.pem"
+    with opened(folder):
+        expiry = authority.certify(file, hosts, renew=again)
+    if expiry:
+        click.echo(f"Wrote {file} and its key, valid until {expiry:%Y-%m-%d}. Clients need {authority.file}.")
+    else:
+        click.echo(f"{file} has over a year left, and stays.")
+
+
+COMMANDS = [enrol, retire, certificate]

@@ -11,6 +11,7 @@ from voxkiosk.errors import VoxkioskError
 from voxkiosk.export.fhir import bundle
 from voxkiosk.export.fhir.elements import Json
 from voxkiosk.storage.visits import StoredVisit
+from voxkiosk.tls import client_context
 
 TIMEOUT = urllib3.Timeout(connect=10, read=60)
 # A transaction of PUTs can be sent again safely. No redirect is followed: it could lead results anywhere.
@@ -50,7 +51,9 @@ class FhirClient:
             headers["Authorization"] = f"Bearer {token}"
         self._url = url.rstrip("/")
         self._system = identifier_system
-        self._pool = urllib3.PoolManager(headers=headers, timeout=TIMEOUT, retries=RETRY)
+        self._pool = urllib3.PoolManager(
+            headers=headers, timeout=TIMEOUT, retries=RETRY, ssl_context=client_context()
+        )
 
     def send(self, visit: StoredVisit) -> None:
         patient = bundle.subject(visit, self._system)

@@ -6,7 +6,6 @@ import fcntl
 import json
 import os
 import sqlite3
-import ssl
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,6 +15,7 @@ from voxkiosk.config import is_loopback
 from voxkiosk.errors import VoxkioskError
 from voxkiosk.fleet.settings import is_url
 from voxkiosk.storage.archive import StillReadError
+from voxkiosk.tls import client_context
 
 Rows = list[Sequence[Any]]
 _BUSY_TIMEOUT_S = 30
@@ -220,11 +220,15 @@ class Postgres(Engine):
             raise DatabaseError(
                 f"{self.name}: the options are sslmode=verify-full or disable, sslrootcert and host"
             )
+        try:
+            tls = mode != "disable" and client_context(authority)
+        except OSError as error:
+            raise DatabaseError(f"{self.name}: sslrootcert: {authority}: {error.strerror}") from error
         return {
             "user": user,
             "database": database,
             "password": unquote(parts.password or "") or password or os.environ.get("PGPASSWORD", ""),
-            "ssl_context": mode != "disable" and ssl.create_default_context(cafile=authority),
+            "ssl_context": mode != "disable" and tls,
             **(
                 {"unix_sock": f"{host}/.s.PGSQL.{port}"}
                 if host.startswith("/")

@@ -10,6 +10,7 @@ import shutil
 import ssl
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,16 +18,30 @@ import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from voxkiosk.config import Config, MqttSettings, read_secret
+from voxkiosk.config.mqtt import Proxy
 from voxkiosk.durable import replacing
 from voxkiosk.errors import ConfigError
 from voxkiosk.fleet.enrolment import broker_files
+from voxkiosk.fleet.enrolment.certificates import Authority, server_names
 from voxkiosk.fleet.enrolment.device_list import Listed, named_pack
 from voxkiosk.fleet.settings import ROLES, FleetConfig
 from voxkiosk.settings_file import Section, first_fault, read_settings, read_text
 from voxkiosk.storage.pseudonyms import canonical
 
 AUTHORITY_FILE = "ca.pem"
-_SHARED_WITH_ACCOUNTS = ("host", "port", "prefix", "tls", "ca_file", "allow_unencrypted", "health_s")
+BROKER = "@broker"
+"""Stands for the broker's certificate where a device's name stands for its password."""
+# The proxy is not among them: it belongs to the network that a client is in.
+_SHARED_WITH_ACCOUNTS = (
+    "host",
+    "port",
+    "websocket_path",
+    "prefix",
+    "tls",
+    "ca_file",
+    "allow_unencrypted",
+    "health_s",
+)
 
 
 class Register(BaseModel):
@@ -36,7 +51,14 @@ class Register(BaseModel):
     template: dict[str, Any] = {"pack": "clinic", "screen": {}}
     broker: dict[str, Any] = {}
     broker_dir: str = "/etc/mosquitto/voxkiosk"
+    plain_port: int | None = None
+    """The broker's port when it was last reached without WebSockets."""
     authority: str | None = None
+    own_authority: bool = False
+    """Whether that is the one in `authority/`, which then also signs the broker's certificate."""
+    broker_aliases: list[str] = []
+    proxy: str | None = None
+    """For the kiosks that the list gives none. It takes the place of the template's, also when empty."""
     update_keys: list[str] = []
     sites: dict[str, str] = {}
     """Each enrolled device's, as are the groups."""
@@ -53,11 +75,16 @@ class EnrolmentChanges:
     """Listed, but passed over."""
     moved: list[str] = field(default_factory=list)
     """To another site, and so to another key."""
+    certificate_expiry: datetime | None = None
+    """Of the broker's certificate, if it is new."""
+    broker_port: int | None = None
+    """If the broker's configuration has changed, which a reload does not take up."""
 
 
 class Enrolment:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.authority = Authority(folder / "authority")
         path = folder / "register.json"
         try:
             self.register = Register.model_validate_json(path.read_bytes()) if path.exists() else Register()
@@ -66,6 +93,7 @@ class Enrolment:
         passwords = folder / "broker/passwords"
         if path.exists() and not passwords.exists():
             raise ConfigError(f"put {passwords} back: a new one would shut out the enrolled kiosks")
+        self._had_own_authority = self.register.own_authority
         self._passwords = broker_files.Passwords(passwords)
         self._own_rules = broker_files.own_rules(folder / "broker/acl.local")
 
@@ -78,6 +106,8 @@ class Enrolment:
             raise ConfigError(f"{path}: {error}") from error
         if mqtt := self.register.template.get("mqtt"):
             self.register.broker = {}
+            if "proxy" in mqtt:
+                self.register.proxy = None
             if "ca_file" in mqtt:
                 self.use_authority(path.parent / os.path.expanduser(mqtt["ca_file"]))
 
@@ -87,6 +117,7 @@ class Enrolment:
         if not found:
             raise ConfigError(f"{path} holds no certificate in PEM form")
         self.register.authority = "\n".join(found) + "\n"
+        self.register.own_authority = False
 
     def enrol(self, listed: list[Listed], again: Collection[str] = ()) -> EnrolmentChanges:
         """Writes nothing unless all can be enrolled. Those in `again` get a new password."""
@@ -94,17 +125,22 @@ class Enrolment:
         shared, mqtt = self._shared()
         self._check(listed, again)
         accounts = {role: self._account(role, shared["mqtt"]) for role in ROLES}
+        routes = {entry.device: self._route(shared["mqtt"], entry) for entry in listed}
+        if register.own_authority:
+            outcome.certificate_expiry = self._certify_broker(mqtt.host, renew=BROKER in again)
         for entry in listed:
             name, site = entry.device, register.sites.get(entry.device)
             if name in register.retired and name not in again:
                 outcome.retired.append(name)
                 continue
             folder = self.folder / "devices" / name
-            own = {"device": name, "site": entry.site, "groups": entry.groups}
+            own: dict[str, Any] = {"device": name, "site": entry.site, "groups": entry.groups}
+            own["mqtt"], proxy_password = routes[name]
             own |= {"pack": entry.pack or shared["pack"]}
             written = [
                 self._client(folder, "kiosk.toml", shared | own, name, renew=name in again),
                 _write(folder / "credentials/site-key", self._site_key(entry.site) + b"\n"),
+                _write_or_remove(folder / "credentials/proxy-password", proxy_password),
             ]
             known = outcome.changed if any(written) else outcome.unchanged
             (known if site else outcome.new).append(name)
@@ -115,10 +151,10 @@ class Enrolment:
         for role, settings in accounts.items():
             folder = self.folder / "accounts" / role
             self._client(folder, "fleet.toml", settings, f"@{role}", renew=f"@{role}" in again)
-        _write(
-            self.folder / "broker/mosquitto.conf",
-            broker_files.configuration(mqtt, register.broker_dir).encode(),
-        )
+        register.plain_port = register.plain_port if mqtt.websocket_path else mqtt.address[1]
+        configuration = broker_files.configuration(mqtt, register.broker_dir, register.plain_port)
+        if _write(self.folder / "broker/mosquitto.conf", configuration.encode()):
+            outcome.broker_port = mqtt.address[1]
         self._save()
         return outcome
 
@@ -138,8 +174,9 @@ class Enrolment:
     def _shared(self) -> tuple[dict[str, Any], MqttSettings]:
         register = self.register
         shared: dict[str, Any] = {"state_dir": "/var/lib/voxkiosk"} | register.template
-        authority = {"ca_file": AUTHORITY_FILE} if register.authority else {}
-        shared["mqtt"] = shared.get("mqtt", {}) | register.broker | authority
+        authority = {"ca_file": AUTHORITY_FILE} if register.authority or register.own_authority else {}
+        proxy = {} if register.proxy is None else {"proxy": register.proxy}
+        shared["mqtt"] = shared.get("mqtt", {}) | register.broker | authority | proxy
         if "host" not in shared["mqtt"]:
             raise ConfigError("give the broker's address, with --broker or under [mqtt] in a --template")
         if register.update_keys:
@@ -149,6 +186,37 @@ class Enrolment:
             return shared, MqttSettings.model_validate(shared["mqtt"])
         except ValidationError as error:
             raise ConfigError(first_fault(error)) from error
+
+    def _certify_broker(self, host: str, *, renew: bool) -> datetime | None:
+        register, authority = self.register, self.authority
+        server_names(hosts := [host, *register.broker_aliases])
+        if not authority.file.exists():
+            if (self.folder / "authority/ca.key").exists() or self._had_own_authority:
+                raise ConfigError(f"put {authority.file} back: the enrolled kiosks would trust no new one")
+            authority.create()
+        expiry = authority.certify(self.folder / "broker/server.pem", hosts, renew=renew)
+        register.authority = authority.file.read_text()
+        return expiry
+
+    def _route(self, mqtt: dict[str, Any], entry: Listed) -> tuple[dict[str, Any], bytes | None]:
+        """A kiosk's [mqtt] table with its own proxy, and the password for that."""
+        url = mqtt.get("proxy") if entry.proxy is None else entry.proxy
+        mqtt = {key: value for key, value in mqtt.items() if key != "proxy"}
+        if not url:
+            return mqtt, None
+        try:
+            MqttSettings.model_validate(mqtt := mqtt | {"proxy": url})
+        except ValidationError as error:
+            raise entry.row.fault(first_fault(error)) from error
+        if not (proxy := Proxy.parse(url)).user:
+            return mqtt, None
+        file = self.folder / "proxies" / re.sub(r"[^\w.@-]", "_", f"{proxy.user}@{proxy.host}")
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        if not file.exists():
+            raise ConfigError(
+                f"put the password of {proxy.user} at the proxy {proxy.host} in the file {file}"
+            )
+        return mqtt, read_secret(file) + b"\n"
 
     def _account(self, role: str, mqtt: dict[str, Any]) -> dict[str, Any]:
         """Its settings, with what an operator has added to them, such as the collector's database."""
@@ -171,7 +239,8 @@ class Enrolment:
                 raise entry.row.fault(f"{entry.device} was enrolled as {known[entry.device.lower()]}")
             if canonical(entry.site) in keyed and not (key := self.site_key_file(entry.site)).exists():
                 raise entry.row.fault(f"put {key} back: a new key would change every pseudonym of the site")
-        if unknown := set(again) - {entry.device for entry in listed} - {f"@{r}" for r in ROLES}:
+        accounts = {f"@{role}" for role in ROLES} | ({BROKER} if self.register.own_authority else set())
+        if unknown := set(again) - {entry.device for entry in listed} - accounts:
             raise ConfigError(f"--again {min(unknown)}: that is no account, and no device in the list")
 
     def site_key_file(self, site: str) -> Path:
@@ -225,6 +294,12 @@ def opened(folder: Path) -> Iterator[Enrolment]:
 def _as_written(path: Path, shape: type[Section]) -> dict[str, Any]:
     """A settings file's own keys, checked, and with its paths left as they are."""
     return read_settings(path, shape, ConfigError).model_dump(mode="json", exclude_unset=True, by_alias=True)
+
+
+def _write_or_remove(path: Path, content: bytes | None) -> bool:
+    if content is None:
+        path.unlink(missing_ok=True)
+    return content is not None and _write(path, content)
 
 
 def _write(path: Path, content: bytes, mode: int = 0o600, *, durably: bool = False) -> bool:

@@ -9,7 +9,7 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from voxkiosk.config import MqttSettings
+from voxkiosk.config import MqttSettings, is_loopback
 from voxkiosk.errors import ConfigError
 from voxkiosk.settings_file import read_text
 from voxkiosk.updates import topics
@@ -17,13 +17,27 @@ from voxkiosk.updates import topics
 ROUNDS = 101  # Mosquitto's own. The passwords are random, and 5,000 kiosks may log in at once.
 
 
-def configuration(mqtt: MqttSettings, folder: str) -> str:
-    """`folder` is where the files are on the broker's machine."""
+def configuration(mqtt: MqttSettings, folder: str, plain_port: int | None) -> str:
+    """`folder` is where the files are on the broker's machine.
+
+    Beside WebSockets, plain MQTT stays open on `plain_port`: kiosks that were enrolled before still use
+    it, and Mosquitto 2.0.11 does not start with WebSockets alone.
+    """
     host, port = mqtt.address
-    listener = [f"listener {port} {host}" if mqtt.on_loopback else f"listener {port}"]
-    if mqtt.encrypted:
-        listener += [f"certfile {folder}/server.pem", f"keyfile {folder}/server.key"]
-    return _filled("mosquitto.conf", listener="\n".join(listener), folder=folder)
+    protocols = {port: "mqtt"}
+    if mqtt.websocket_path:
+        usual = 8883 if mqtt.encrypted else 1883
+        beside = next(other for other in (plain_port, usual, usual + 1) if other and other != port)
+        protocols = {beside: "mqtt", port: "websockets"}
+    lines = []
+    for port, protocol in protocols.items():
+        lines += [
+            f"listener {port} {host}" if is_loopback(host) else f"listener {port}",
+            f"protocol {protocol}",
+        ]
+        if mqtt.encrypted:
+            lines += [f"certfile {folder}/server.pem", f"keyfile {folder}/server.key"]
+    return _filled("mosquitto.conf", listener="\n".join(lines), folder=folder)
 
 
 def acl(mqtt: MqttSettings, groups: Mapping[str, Sequence[str]]) -> str:

@@ -12,7 +12,7 @@ from voxkiosk.packs import built_in_packs
 from voxkiosk.settings_file import first_fault
 from voxkiosk.tables import Row, read_rows
 
-COLUMNS = ("device", "site", "groups", "group", "pack")
+COLUMNS = ("device", "site", "groups", "group", "pack", "proxy")
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Listed:
     site: str
     groups: tuple[str, ...]
     pack: str
+    proxy: str | None
+    """Empty for a direct connection, and None for the fleet's."""
 
 
 def read_device_list(path: Path) -> list[Listed]:
@@ -48,6 +50,11 @@ def named_pack(text: str) -> str:
     return name
 
 
+def named_proxy(text: str | None) -> str | None:
+    """`none` asks for a direct connection."""
+    return "" if text and text.lower() == "none" else text or None
+
+
 def _listed(row: Row) -> Listed:
     if blank := [column for column in ("device", "site") if not row[column]]:
         raise row.fault(f"no {blank[0]} is given")
@@ -56,7 +63,14 @@ def _listed(row: Row) -> Listed:
     names = (name.strip() for name in re.split(r"[,;|\n]", f"{row['groups']},{row['group']}"))
     groups = tuple(dict.fromkeys(filter(None, names)))
     try:
-        entry = Listed(row, row["device"], " ".join(row["site"].split()), groups, named_pack(row["pack"]))
+        entry = Listed(
+            row,
+            row["device"],
+            " ".join(row["site"].split()),
+            groups,
+            named_pack(row["pack"]),
+            named_proxy(row["proxy"]),
+        )
         Config(pack="any", device=entry.device, site=entry.site, groups=groups)
     except ConfigError as error:
         raise row.fault(str(error)) from error
