@@ -11,6 +11,14 @@ ROOT = Path(__file__).parent.parent
 pytest_plugins = ["rigs.x86_64_only"]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache_folder(tmp_path_factory):
+    """Keeps the commands that tests run out of the developer's `~/.cache/voxkiosk`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VOXKIOSK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder whose `data/` holds the public corpora. They are not part of the repository."""

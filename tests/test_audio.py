@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from rigs.phone_files import FORMATS, encode
 
 from voxkiosk import audio
+from voxkiosk.audio.wav import plain_wav
 from voxkiosk.errors import AudioError
 
 TONE = (0.5 * np.sin(2 * np.pi * 220 * np.arange(48_000) / 16_000)).astype(np.float32)
@@ -55,6 +56,23 @@ def test_any_sample_format_reads_as_floats(saved, read, name, subtype, tolerance
     assert (samples.dtype, rate) == (np.float32, 16_000)
     assert np.abs(samples[: len(tone)] - tone).max() < tolerance
     assert np.corrcoef(samples[: len(tone)], tone)[0, 1] > 0.95
+
+
+@given(st.integers(1, 40_000), st.sampled_from([1, 2]), st.sampled_from([8000, 44_100]), st.booleans())
+def test_a_plain_wav_reads_exactly_as_through_ffmpeg(tmp_path_factory, frames, channels, rate, titled):
+    path = tmp_path_factory.mktemp("wav") / "take.wav"
+    with soundfile.SoundFile(path, "w", rate, channels) as file:
+        if titled:
+            file.title = "An answer"
+        file.write(NOISE[: frames * channels].reshape(frames, channels))
+    with path.open("rb") as stream:
+        assert plain_wav(stream)
+    quick = audio.decode(path)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(audio.files, "plain_wav", lambda stream: None)
+        slow = audio.decode(path)
+    assert np.array_equal(quick.samples, slow.samples)
+    assert (quick.rate, quick.lossy_codec, quick.created) == (slow.rate, slow.lossy_codec, slow.created)
 
 
 @pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])

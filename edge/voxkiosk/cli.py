@@ -1,5 +1,6 @@
 """The `voxkiosk` command: finds its subcommands, and turns users' faults into one line."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -28,6 +29,14 @@ class Commands(click.Group):
         module = importlib.import_module(f"{self.package}.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
         return command
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """Runs as a whole process, which `main` alone does not."""
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every installed package
+        try:
+            return super().__call__(*arguments, **options)
+        finally:
+            gc.freeze()  # or Python would search every object for cycles, several times, as it exits
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterable
-from importlib import resources
 from pathlib import Path
 from typing import Annotated, Self
 
+import voxkiosk_models
 from pydantic import BaseModel, BeforeValidator, Field, SerializeAsAny, model_validator
 
 from voxkiosk.answers.question import TRANSCRIBED
@@ -43,7 +43,7 @@ class Pack(PackOf[Annotated[SerializeAsAny[Task], BeforeValidator(task_of)]]):
 
 
 def built_in_packs() -> dict[str, Path]:
-    folder = Path(str(resources.files("voxkiosk_models"))) / "packs"
+    folder = Path(voxkiosk_models.__file__).parent / "packs"
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 

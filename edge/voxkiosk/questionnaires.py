@@ -17,7 +17,7 @@ Text = Annotated[str, Field(min_length=1, max_length=300)]
 class Total(BaseModel):
     """A questionnaire's score at one visit."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     questionnaire: str
     title: str

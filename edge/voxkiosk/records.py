@@ -27,9 +27,7 @@ Outcome = Literal["complete", "cancelled", "discarded", "abandoned", "interrupte
 
 class Payload(BaseModel):
     # pydantic would cache each id that it parses, up to 16,384 of them.
-    model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, cache_strings="keys"
-    )
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, cache_strings="keys")
 
     format: Literal[1] = 1
 
@@ -37,7 +35,7 @@ class Payload(BaseModel):
 class Age(BaseModel):
     """What the kiosk knew of the person's age. Voices are graded from 14."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     group: Literal["14_or_over", "under_14", "unknown"]
     source: Literal["person", "site", "assumed"]
@@ -45,7 +43,7 @@ class Age(BaseModel):
 
 
 class AskedStep(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     id: str
     prompt: str
@@ -57,7 +55,7 @@ class AskedStep(BaseModel):
 class VisitEnd(BaseModel):
     """The last result of a visit."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     outcome: Outcome
     """`abandoned`: the person left. `interrupted`: the kiosk stopped, or a part of it failed.
@@ -77,7 +75,7 @@ class VisitEnd(BaseModel):
 class Erasure(BaseModel):
     """Results were erased on the kiosk. Whoever holds copies should erase them too."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     visits: tuple[str, ...] = ()
     person_digest: str | None = None
@@ -93,7 +91,7 @@ class UnknownResult(BaseModel):
 Result = BaseModel
 """One of `RESULTS`, or an `UnknownResult`."""
 
-RESULTS: dict[str, tuple[type[BaseModel], ...]] = tasks.RESULTS | {
+RESULTS: dict[str, tuple[type[BaseModel], ...]] = tasks.result_kinds() | {
     "total": (Total,),
     "visit": (VisitEnd,),
     "review": (Correction, Acknowledgement, Rating),

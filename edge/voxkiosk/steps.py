@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
@@ -25,6 +25,8 @@ PICTURE_TYPES = {
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?")  # language, script, region
 
 Name = Annotated[str, Field(min_length=1, max_length=80)]
+DateOrder = Literal["dmy", "mdy"]
+"""Whether a site writes the day or the month first."""
 
 
 def language_code(language: str) -> str:

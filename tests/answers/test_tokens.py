@@ -34,7 +34,7 @@ def words(models):
 def with_oracle(models, name, kind):
     path = models.file(name, "tokenizer.json")
     oracle = Tokenizer.from_file(str(path))
-    return kind(path.read_bytes()), lambda text: oracle.encode(text, add_special_tokens=False).ids
+    return kind.of(models, name), lambda text: oracle.encode(text, add_special_tokens=False).ids
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from voxkiosk.answers.matcher import Matcher, Mode, NoLabel, label_phrases
 from voxkiosk.answers.phrases import Phrase, PhraseIndex, phrase_of, unbroken
 from voxkiosk.answers.question import Question
 from voxkiosk.answers.relations import WordTables, stem_of
-from voxkiosk.answers.typed import typed_answer
-from voxkiosk.answers.values import AmountLabels, Verdict
-from voxkiosk.answers.values.dates import DateOrder
 from voxkiosk.answers.word_classes import (
     DAYS,
     FUNCTION_WORDS,
@@ -26,11 +23,14 @@ from voxkiosk.answers.word_classes import (
     ORDINALS,
     TIME_UNITS,
 )
-from voxkiosk.answers.wording import Wordings
 from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.inference.runtime import Floats
 from voxkiosk.speech.normalise import PAUSE, words_of
-from voxkiosk.steps import NOMATCH
+from voxkiosk.steps import NOMATCH, DateOrder
+
+if TYPE_CHECKING:  # The grammar of amounts is slow to import, and most questions do not need it.
+    from voxkiosk.answers.values import AmountLabels, Verdict
+    from voxkiosk.answers.wording import Wordings
 
 # What a rule's decision counts for, where the rule is sure of it and where it is not.
 _CERTAIN, _DOUBTFUL = 0.995, 0.55
@@ -90,7 +90,7 @@ class Labeller:
             for phrase in phrases:
                 self._exact.setdefault(phrase, set()).add(label)
         self._compounds = Compounds(self._examples, pack, tables.lexicon)
-        self._amounts: dict[DateOrder | None, AmountLabels] = {}
+        self._amounts: dict[DateOrder | None, AmountLabels | None] = {}
 
     @property
     def _size(self) -> int:
@@ -119,7 +119,9 @@ class Labeller:
         return KeyPhrases(phrases, self._pack, self._tables.lexicon)
 
     @cached_property
-    def _wordings(self) -> Wordings:
+    def _wordings(self) -> "Wordings":
+        from voxkiosk.answers.wording import Wordings
+
         return Wordings(self.question.labels)
 
     @cached_property
@@ -142,8 +144,11 @@ class Labeller:
             return self._decided([NOMATCH])
         if question.open:
             return self._of_open_answer(words)
-        if question.type and (typed := typed_answer(question, text, *calendar)).label != NOMATCH:
-            return self._decided([typed.label], not typed.unsure)._replace(value=typed.value)
+        if question.type:
+            from voxkiosk.answers.typed import typed_answer
+
+            if (typed := typed_answer(question, text, *calendar)).label != NOMATCH:
+                return self._decided([typed.label], not typed.unsure)._replace(value=typed.value)
         if example := self._of_example(words):
             return example
         if question.match == "words":
@@ -151,15 +156,17 @@ class Labeller:
             return self._decided([label]) if label else self._masked(self._of_model(words), allowed=())
 
         amounts = self._amount_labels(calendar.date_order)
-        if not question.multiple and (verdict := amounts.judge(text, calendar.today)):
+        if amounts and not question.multiple and (verdict := amounts.judge(text, calendar.today)):
             return self._of_verdict(verdict)
-        allowed = question.labels if question.multiple else amounts.allowed(text, calendar.today)
+        allowed, placed = tuple(question.labels), None
+        if amounts and not question.multiple:
+            allowed, placed = amounts.allowed(text, calendar.today), amounts.place(text, calendar.today)
         probabilities = self._of_model(words)
         for number in self._compounds.with_unlisted_modifier(words):
             column = self._columns[[*question.labels][number]]
             probabilities[NoLabel.UNLISTED] += _DOUBTFUL * probabilities[column]
             probabilities[column] *= 1 - _DOUBTFUL
-        meaning = self._masked(probabilities, [*allowed], amounts.place(text, calendar.today))
+        meaning = self._masked(probabilities, allowed, placed)
         return self._with_doubts(meaning, words) if question.alert else meaning
 
     def _with_doubts(self, meaning: Meaning, words: Sequence[str]) -> Meaning:
@@ -193,12 +200,20 @@ class Labeller:
         said = sorted((one.start, one.label) for one in found if one.label is not None and not one.nested)
         return self._decided([[*self.question.labels][said[-1][1]] if said else NOMATCH]).probabilities
 
-    def _amount_labels(self, order: DateOrder | None) -> AmountLabels:
+    def _amount_labels(self, order: DateOrder | None) -> "AmountLabels | None":
+        """None if no example holds an amount."""
         if order not in self._amounts:
-            question = self.question
-            self._amounts[order] = AmountLabels(
-                question.prompt, question.labels, exact=question.marked, date_order=order
-            )
+            prompt, labels, exact = self.question.prompt, self.question.labels, self.question.marked
+
+            @cache
+            def built() -> "AmountLabels":
+                from voxkiosk.answers.values import AmountLabels
+
+                return AmountLabels(prompt, labels, exact=exact, date_order=order)
+
+            key = "has amounts", prompt, labels, exact, order
+            has_amounts = self._models.cache.value(key, lambda: b"yes" if built().has_amounts else b"")
+            self._amounts[order] = built() if has_amounts else None
         return self._amounts[order]
 
     def _decided(self, labels: Sequence[str], sure: bool = True) -> Meaning:
@@ -209,7 +224,7 @@ class Labeller:
         probabilities[self._columns[labels[0]]] += share
         return Meaning(probabilities, probabilities)
 
-    def _of_verdict(self, verdict: Verdict) -> Meaning:
+    def _of_verdict(self, verdict: "Verdict") -> Meaning:
         return self._decided(verdict.labels or [NOMATCH], verdict.sure)
 
     def _of_model(self, words: Sequence[str]) -> Floats:
@@ -218,14 +233,14 @@ class Labeller:
         return np.bincount(columns, self.matcher.of_answer(words), self._size).astype(np.float32)
 
     def _masked(
-        self, probabilities: Floats, allowed: Sequence[str], verdict: Verdict | None = None
+        self, probabilities: Floats, allowed: Sequence[str], verdict: "Verdict | None" = None
     ) -> Meaning:
         """The other labels' probability goes to `UNLISTED`, and that to the label of the answer's amount."""
         kept = {*allowed, NOMATCH}
         ruled_out = [self._columns[label] for label in self.question.labels if label not in kept]
         probabilities[NoLabel.UNLISTED] = min(1, probabilities[[*ruled_out, NoLabel.UNLISTED]].sum())
         probabilities[ruled_out] = 0
-        if verdict and not self.question.marked and not self.question.multiple:
+        if verdict and not self.question.marked:
             unlisted, probabilities[NoLabel.UNLISTED] = probabilities[NoLabel.UNLISTED], 0
             probabilities += unlisted * self._of_verdict(verdict).probabilities
         return Meaning(probabilities, probabilities)

@@ -10,6 +10,7 @@ from voxkiosk.answers.features import EXAMPLE_WORDS, Comparison, Feature, Featur
 from voxkiosk.answers.phrases import Phrase, PhraseIndex, phrase_of
 from voxkiosk.answers.relations import Relation, WordTables
 from voxkiosk.answers.vocabulary import Vocabulary
+from voxkiosk.inference.cache import Arrays
 from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.inference.runtime import Floats, softmax
 from voxkiosk.speech.normalise import PAUSE, words_of
@@ -151,7 +152,14 @@ class Matcher:
         self._vocabulary, self._mode, self._prompt = tables.vocabulary, mode, prompt_words(prompt)
         self._features = Features(self._prompt, examples, pack, tables)
         self._counts = [len(phrases) for phrases in examples]
-        phrases, means, keys = [phrase for own in examples for phrase in own], [], []
+        phrases = [phrase for own in examples for phrase in own]
+        self._means, self._keys, self._key_rows = models.cache.arrays(
+            ("examples", models.version("text"), self._prompt, phrases), lambda: self._encoded(phrases)
+        )
+
+    def _encoded(self, phrases: Sequence[Phrase]) -> Arrays:
+        """Each example's mean state, the keys of all their words, and those words' places in the matcher."""
+        means, keys = [], []
         for start in range(0, len(phrases), _EXAMPLES_A_PASS):
             batch = phrases[start : start + _EXAMPLES_A_PASS]
             texts = [example_sentence(phrase, self._vocabulary) for phrase in batch]
@@ -160,8 +168,8 @@ class Matcher:
                 means.append(outputs["states"][offset : offset + len(text.vectors)].mean(axis=0))
                 keys.append(outputs["keys"][offset:][compared_tokens(phrase, text)])
                 offset += len(text.vectors)
-        self._means, self._keys = np.stack(means, dtype=np.float16), np.concatenate(keys, dtype=np.float16)
-        self._key_rows = np.flatnonzero(np.arange(EXAMPLE_WORDS) < np.array([[len(own)] for own in keys]))
+        rows = np.flatnonzero(np.arange(EXAMPLE_WORDS) < np.array([[len(own)] for own in keys]))
+        return np.stack(means, dtype=np.float16), np.concatenate(keys, dtype=np.float16), rows
 
     def of_clause(self, words: Sequence[str]) -> Floats:
         (compared,) = self._features.compare([words])

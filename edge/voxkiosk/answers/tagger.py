@@ -24,7 +24,6 @@ from voxkiosk.answers.rescoring import Hypothesis, hypotheses, joined
 from voxkiosk.answers.result import Fluency, Tag
 from voxkiosk.answers.user_inputs import SpokenAnswer
 from voxkiosk.answers.user_models import user_model
-from voxkiosk.answers.values.dates import DateOrder
 from voxkiosk.dsp.alignment import ctc_likelihoods
 from voxkiosk.errors import AnswerError
 from voxkiosk.inference.encoder import RATE
@@ -34,7 +33,7 @@ from voxkiosk.speech import phones
 from voxkiosk.speech.normalise import words_of
 from voxkiosk.speech.recogniser import Recogniser
 from voxkiosk.speech.windows import phone_times_s, posteriorgram, spoken_pairs, windows
-from voxkiosk.steps import BasePack
+from voxkiosk.steps import BasePack, DateOrder
 
 MAX_TEXT_CHARACTERS = 20_000
 # Unlike typed text, speech may not be meant for the kiosk. A short word is often misheard too.

@@ -29,7 +29,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, models: ModelSet) -> Self:
-        tokenizer = WordPieces(models.file("text", "tokenizer.json").read_bytes())
+        tokenizer = WordPieces.of(models, "text")
         embeddings = models.rows("text", "embeddings", _COMMON_PIECES)
         return cls(tokenizer, embeddings, models.table("text", "steps"), models.table("text", "positions"))
 

@@ -14,9 +14,9 @@ from av.container import InputContainer
 
 from voxkiosk.audio.arrays import Samples, checked_rate
 from voxkiosk.audio.files import FormatError
+from voxkiosk.audio.wav import BLOCK_FRAMES
 from voxkiosk.errors import AudioError
 
-_BLOCK_FRAMES = 16384
 _OPUS_RATES = (8000, 12000, 16000, 24000, 48000)
 _FIRST_PLAUSIBLE_YEAR = 2000  # a recorder with no clock writes 1904 or 1970
 _MOST_WAV_CHUNKS = 100
@@ -38,7 +38,7 @@ class Track:
 
     def blocks(self) -> Iterator[Samples]:
         """`(frames, channels)`, from the start."""
-        converter = av.AudioResampler("flt", rate=self.rate, frame_size=_BLOCK_FRAMES)
+        converter = av.AudioResampler("flt", rate=self.rate, frame_size=BLOCK_FRAMES)
         with self._container() as container:
             for frame in _frames(container):
                 try:

@@ -1,7 +1,7 @@
 """Reads audio files.
 
-Users' files are decoded by FFmpeg, through PyAV. Its wheels hold GPL code and add about 30 MB to a process,
-so the daemon never imports it, and reads its own clips and prompts with `read_clip`.
+Users' files, other than plain WAV, are decoded by FFmpeg through PyAV. Its wheels hold GPL code and add about
+30 MB to a process, so the daemon never imports it, and reads its own clips and prompts with `read_clip`.
 """
 
 import contextlib
@@ -15,6 +15,7 @@ from typing import BinaryIO
 import numpy as np
 
 from voxkiosk.audio.arrays import Samples, as_floats, checked_rate, covariance_of, mixing_weights
+from voxkiosk.audio.wav import plain_wav
 from voxkiosk.errors import AudioError
 
 MAX_MINUTES = 15
@@ -39,11 +40,13 @@ class AudioFile:
 
 def decode(path: str | os.PathLike[str]) -> AudioFile:
     """The first audio track of a file or a pipe, as far as it decodes. The content decides the format."""
-    from voxkiosk.audio.ffmpeg import Track
-
     with _opened(path) as stream:
         if stream.read(4) == b"RIFX":  # big-endian WAV, which FFmpeg refuses or misreads
             return AudioFile(*_by_libsndfile(stream), None, None)
+        if wav := plain_wav(stream):
+            return AudioFile(_mixed_down(wav.blocks, wav.rate), wav.rate, None, None)
+        from voxkiosk.audio.ffmpeg import Track
+
         track = Track(stream)
         return AudioFile(_mixed_down(track.blocks, track.rate), track.rate, track.lossy_codec, track.created)
 

@@ -1,5 +1,6 @@
-"""What `grade` and `tag` share: their options, and one line of output for each input."""
+"""What `grade`, `tag` and `reading` share: options, models, and one line of output for each input."""
 
+import gc
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,6 +14,8 @@ from voxkiosk.terminal import echo
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    from voxkiosk.inference.modelset import ModelSet
+
 Input = TypeVar("Input")
 Result = TypeVar("Result", bound="BaseModel")
 
@@ -23,6 +26,19 @@ models_option = click.option(
     metavar="DIR",
     help="Use this model set, not the shipped one.",
 )
+
+
+def open_models(folder: Path | None) -> "ModelSet":
+    """For a command that has one thread and should start quickly. Call it before importing the analysis."""
+    gc.set_threshold(20_000)  # start-up makes many objects and little garbage
+    from pydantic import BaseModel
+
+    # Each validator is then built when it is first used, which two threads could not safely do at once.
+    BaseModel.model_config["defer_build"] = True
+    from voxkiosk.inference.cache import user_cache
+    from voxkiosk.inference.modelset import ModelSet
+
+    return ModelSet(folder, user_cache())
 
 
 def attempt(analyse: Callable[[Input], Result], item: Input) -> Result | str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from voxkiosk.commands._archive import OUTPUT, write
-from voxkiosk.commands._batch import attempt, json_option, show
+from voxkiosk.commands._batch import attempt, json_option, open_models, show
 from voxkiosk.commands._folders import cores, in_order, recordings_in
 from voxkiosk.commands._takes import Takes, sex_option, takes_options
 from voxkiosk.errors import AudioError
@@ -95,9 +95,10 @@ def command(
 
 @functools.cache
 def _grader(models: Path | None) -> "Grader":
+    model_set = open_models(models)
     from voxkiosk.voice.grader import Grader
 
-    return Grader(models)
+    return Grader(model_set)
 
 
 def _assess(models: Path | None, age: float | None, rainbow: bool, takes: Takes) -> "Assessment | Rejection":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from voxkiosk.commands._batch import json_option, models_option, report
+from voxkiosk.commands._batch import json_option, models_option, open_models, report
 
 if TYPE_CHECKING:
     from voxkiosk.reading.result import RejectedReading, ScoredReading, WordScore
@@ -37,9 +37,10 @@ def _describe(reading: "ScoredReading | RejectedReading") -> str:
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 def command(text: str, as_json: bool, models: Path | None, files: tuple[str, ...]) -> None:
     """Score recordings of a text that is read aloud, word by word."""
+    model_set = open_models(models)
     from voxkiosk import audio
     from voxkiosk.reading.scorer import ReadingScorer
 
-    scorer = ReadingScorer(models)
+    scorer = ReadingScorer(model_set)
     scorer.prepare(text)
     report(files, lambda file: scorer.score(*audio.read(Path(file)), text), _describe, as_json)

@@ -9,6 +9,10 @@ def command(topic: str) -> None:
     """Print the JSON Schema of an MQTT topic's payload."""
     import json
 
+    from pydantic import BaseModel
+
+    # Only here: pydantic finds a field's docstring by parsing its source file, which is slow.
+    BaseModel.model_config["use_attribute_docstrings"] = True
     from voxkiosk.mqtt.messages import PAYLOADS
 
     schema = {

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from voxkiosk.commands._batch import json_option, models_option, report
+from voxkiosk.commands._batch import json_option, models_option, open_models, report
 
 if TYPE_CHECKING:
     from voxkiosk.answers.result import Tag
@@ -48,12 +48,13 @@ def command(
     """Tag spoken or typed answers with one of a question's labels."""
     if bool(files) == (text is not None):
         raise click.UsageError("give either audio files or --text")
+    model_set = open_models(models)
     from voxkiosk import audio
     from voxkiosk.answers.tagger import Tagger
     from voxkiosk.errors import AnswerError
     from voxkiosk.packs import load_pack
 
-    pack, tagger, day = load_pack(pack_name), Tagger(models, date_order), today.date() if today else None
+    pack, tagger, day = load_pack(pack_name), Tagger(model_set, date_order), today.date() if today else None
     tagger.labeller(pack, question)
 
     def typed(line: bytes) -> "Tag":

@@ -2,15 +2,16 @@
 
 import logging
 import threading
-from importlib import resources
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import voxkiosk_models
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from voxkiosk.errors import ModelError
+from voxkiosk.inference.cache import Cache
 from voxkiosk.inference.input_versions import unsupported
 from voxkiosk.inference.manifest import Entry, check_file, is_user_model, read_manifest
 from voxkiosk.inference.rows import Rows
@@ -22,7 +23,7 @@ Settings = TypeVar("Settings", bound=BaseModel)
 
 
 def shipped_folder() -> Path:
-    return Path(str(resources.files("voxkiosk_models")))
+    return Path(voxkiosk_models.__file__).parent
 
 
 class ModelSet:
@@ -31,7 +32,8 @@ class ModelSet:
     Give one set to a grader and a tagger, and they share its encoder.
     """
 
-    def __init__(self, folder: Path | str | None = None) -> None:
+    def __init__(self, folder: Path | str | None = None, cache: Cache | None = None) -> None:
+        self.cache = cache or Cache()
         self.folder = shipped_folder() if folder is None else Path(folder)
         self._stock_folder = shipped_folder()
         stock = read_manifest(self._stock_folder)
@@ -92,7 +94,9 @@ class ModelSet:
     def file(self, name: str, suffix: str) -> Path:
         """The file `<name>.<suffix>`, once its hash has been checked."""
         path = self.folder_of(name) / f"{name}.{suffix}"
-        return check_file(path, self.entry(name).files.get(path.name))
+        sha256 = self.entry(name).files.get(path.name)
+        self.cache.check(("hash", sha256), lambda: check_file(path, sha256), path)
+        return path
 
     def table(self, name: str, table: str) -> NDArray[Any]:
         """One of a model's arrays."""
@@ -107,14 +111,17 @@ class ModelSet:
 
     def graph(self, name: str) -> Graph:
         if name not in self._graphs:
-            path = self.file(name, "tflite")
+            path, entry = self.file(name, "tflite"), self.entry(name)
+
+            def check() -> None:
+                if not entry.reference.matches(graph):
+                    raise ModelError(f"{path} does not give its reference output under {RUNTIME}")
+
             try:
                 graph = Graph(path)
-                matches = self.entry(name).reference.matches(graph)
+                self.cache.check((entry.version, entry.reference), check)
             except (ValueError, RuntimeError, KeyError) as error:
                 raise ModelError(f"{RUNTIME} cannot run {path}: {' '.join(str(error).split())}") from error
-            if not matches:
-                raise ModelError(f"{path} does not give its reference output under {RUNTIME}")
             self._graphs[name] = graph
         return self._graphs[name]
 

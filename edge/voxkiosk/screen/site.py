@@ -22,7 +22,7 @@ from voxkiosk.screen.scene import menu_entry
 from voxkiosk.screen.translations import load_languages
 from voxkiosk.settings_file import first_fault
 from voxkiosk.staff.app import StaffApplication
-from voxkiosk.tasks import KINDS
+from voxkiosk.tasks import kinds
 from voxkiosk.tasks.base import Entry
 from voxkiosk.visit.events import Button, Event, Identified, LanguageChosen, Pressed
 
@@ -93,7 +93,7 @@ class Site:
             for path in sorted(PAGE.rglob("*"))
             if path.suffix in TYPES
         }
-        views = sorted({kind.view for kind in KINDS.values()})
+        views = sorted({kind.view for kind in kinds().values()})
         index = "".join(f'export * as {view} from "./tasks/{view}.js";\n' for view in views)
         self._files["/tasks.js"] = TYPES[".js"], index.encode()
         self._files["/"] = self._files["/index.html"]

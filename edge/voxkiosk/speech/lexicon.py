@@ -25,8 +25,9 @@ def letter_inputs(word: str) -> Floats:
 class Lexicon:
     def __init__(self, models: ModelSet) -> None:
         self._models = models
+        path, key = models.file("lexicon", "dictionary.zlib"), ("dictionary", models.version("lexicon"))
         # Searched in place: as a dict it would take ten times the memory.
-        self._lines = b"\n" + zlib.decompress(models.file("lexicon", "dictionary.zlib").read_bytes())
+        self._lines = models.cache.value(key, lambda: b"\n" + zlib.decompress(path.read_bytes()))
         self.listed = lru_cache(maxsize=4096)(self._look_up)
         self.word = lru_cache(maxsize=4096)(self._pronounce)
 

@@ -41,8 +41,8 @@ def likely_frames(posteriorgram: Floats) -> NDArray[np.intp]:
 
 
 def near_phones(posteriorgram: Floats, radius: int) -> NDArray[np.intp]:
-    near = np.unique(likely_frames(posteriorgram)[:, None] + np.arange(-radius, radius + 1))
-    return near[(near >= 0) & (near < len(posteriorgram))]
+    near = likely_frames(posteriorgram)[:, None] + np.arange(-radius, radius + 1)
+    return np.flatnonzero(np.bincount(near.clip(0, len(posteriorgram) - 1).ravel()))
 
 
 def near_speech(posteriorgram: Floats) -> Floats:

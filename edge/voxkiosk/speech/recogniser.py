@@ -44,7 +44,7 @@ class Recogniser:
     def __init__(self, models: ModelSet) -> None:
         self._memory, self._decoder = models.graph("memory"), models.graph("decoder")
         self._shortlist = models.graph("shortlist")
-        self._tokenizer = BytePairs(models.file("decoder", "tokenizer.json").read_bytes())
+        self._tokenizer = BytePairs.of(models, "decoder")
         self._embeddings = models.rows("decoder", "embeddings", _COMMON_TOKENS)
         self._steps, self._positions, self._padding, self._padding_bias = (
             models.table("decoder", table) for table in ("steps", "positions", "padding", "padding_bias")

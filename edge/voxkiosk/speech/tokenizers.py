@@ -8,19 +8,34 @@ import json
 import re
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
+
+from voxkiosk.inference.modelset import ModelSet
 
 # How GPT-2's vocabulary writes a space, and what it never merges across.
 _SPACE = "Ġ"
 _UNMERGED = re.compile(r"'(?:[stmd]|re|ve|ll)| ?[^\W\d_]+| ?\d+| ?(?:[^\s\w]|_)+")
 
 
+def token_tables(tokenizer_json: str | bytes) -> tuple[NDArray[np.bytes_], NDArray[np.intp]]:
+    """The tokens by number, and the numbers in the order of the tokens."""
+    numbers = json.loads(tokenizer_json)["model"]["vocab"]
+    texts = np.array([text.encode() for text in sorted(numbers, key=numbers.get)])
+    return texts, texts.argsort()
+
+
 class Tokens:
-    def __init__(self, tokenizer_json: str | bytes) -> None:
-        numbers = json.loads(tokenizer_json)["model"]["vocab"]
-        self._texts = np.array([text.encode() for text in sorted(numbers, key=numbers.get)])
-        self._order = self._texts.argsort()
+    def __init__(self, texts: NDArray[np.bytes_], order: NDArray[np.intp]) -> None:
+        self._texts, self._order = texts, order
+
+    @classmethod
+    def of(cls, models: ModelSet, name: str) -> Self:
+        path = models.file(name, "tokenizer.json")
+        key = "tokens", models.entry(name).files[path.name]
+        return cls(*models.cache.arrays(key, lambda: token_tables(path.read_bytes())))
 
     def number(self, text: str) -> int | None:
         if len(key := text.encode()) > self._texts.itemsize:

@@ -138,7 +138,7 @@ class Entry:
 class TaskResult(BaseModel):
     """The base of a new kind's result. Mark the fields that stay on the device with `DeviceOnly`."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     question: str
 
@@ -150,7 +150,7 @@ class TaskResult(BaseModel):
 class Task(Step):
     """A kind of step. Its fields are its pack keys, and it keeps no state.
 
-    Loading a pack imports every kind, so a kind imports its models inside its methods.
+    Loading a pack imports its kinds, so a kind imports its models inside its methods.
     """
 
     endpointing: ClassVar[Endpointing]

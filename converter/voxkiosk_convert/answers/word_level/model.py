@@ -22,7 +22,7 @@ from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.inference.runtime import Floats
 from voxkiosk.speech.lexicon import Lexicon
 from voxkiosk.speech.normalise import words_of
-from voxkiosk.speech.tokenizers import WordPieces
+from voxkiosk.speech.tokenizers import WordPieces, token_tables
 from voxkiosk_convert.answers.word_level.graphs import MINILM, MatcherGraph, TextGraph, vocabulary_files
 from voxkiosk_convert.answers.word_level.questions import LabelledQuestion
 from voxkiosk_convert.answers.word_level.wordnet import WordNet
@@ -79,7 +79,7 @@ class WordLevel(nn.Module):
         self.whole_words = {word for word in self.tokenizer.get_vocab() if word.isalpha()}
         self.known_words = self.whole_words | set(filter(lexicon.listed, wordnet.lemmas))
         self.thesaurus = wordnet.thesaurus_tables(self.known_words)
-        vocabulary = Vocabulary(WordPieces(self.tokenizer.to_str()), **self.embeddings)
+        vocabulary = Vocabulary(WordPieces(*token_tables(self.tokenizer.to_str())), **self.embeddings)
         self.tables = WordTables(vocabulary, lexicon, Thesaurus(**self.thesaurus))
 
     def prepared(self, question: LabelledQuestion, rng: random.Random | None = None) -> Pass:

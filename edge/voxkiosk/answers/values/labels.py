@@ -72,6 +72,11 @@ class AmountLabels:
         """Whether the labels are told apart by amounts."""
         return bool(self._scales)
 
+    @property
+    def has_amounts(self) -> bool:
+        """Without them, no answer is judged or placed, and every label is allowed."""
+        return bool(self._scales or self._examples)
+
     def judge(self, text: str, today: date | None = None) -> Verdict | None:
         """None if the answer states no amount, or if its other words may change what the amount means."""
         words = in_digits(text) if self._scales else ""
@@ -89,7 +94,7 @@ class AmountLabels:
 
     def allowed(self, text: str, today: date | None = None) -> tuple[str, ...]:
         """The labels that the answer's amounts do not contradict."""
-        if not self._scales and not self._examples:
+        if not self.has_amounts:
             return self._labels
         words = in_digits(text)
         if not self._scales:

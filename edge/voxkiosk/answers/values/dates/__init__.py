@@ -21,7 +21,7 @@ def find_dates(text: str, settings: Calendar) -> list[Amount]:
     found: list[Amount] = []
     for form in _FORMS if _MAY_HOLD_A_DATE.search(text) else ():
         if settings.asked or not form.only_if_asked:
-            new = [day for match in form.pattern.finditer(text) if (day := form.read(match, settings))]
+            new = [day for match in re.finditer(form.pattern, text) if (day := form.read(match, settings))]
             text = blanked(text, (day[:2] for day in new))
             found += new
     found.sort(key=lambda day: day.start)

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from voxkiosk.answers.values.amount import Amount, Span
 from voxkiosk.answers.values.numerals import END, START
+from voxkiosk.steps import DateOrder
 
 When = Literal["past", "future"]
-DateOrder = Literal["dmy", "mdy"]
 
 # Not `calendar.month_name`, which follows the locale.
 _MONTH_NAMES = "january february march april may june july august september october november december".split()
@@ -43,13 +43,14 @@ Reader = Callable[[re.Match[str], Calendar], Amount | None]
 class Form(NamedTuple):
     """One way to word a date."""
 
-    pattern: re.Pattern[str]
+    pattern: str
+    """Compiled when it is first used, since most answers hold no date."""
     read: Reader
     only_if_asked: bool
 
 
 def form(read: Reader, pattern: str, *, only_if_asked: bool = False) -> Form:
-    return Form(re.compile(f"{START}(?:{pattern}){END}"), read, only_if_asked)
+    return Form(f"{START}(?:{pattern}){END}", read, only_if_asked)
 
 
 def valid(year: int, month: int, day: int) -> date | None:
