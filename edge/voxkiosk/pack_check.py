@@ -9,6 +9,7 @@ from voxkiosk import audio
 from voxkiosk.answers.label_check import Finding, label_findings
 from voxkiosk.answers.question import Question
 from voxkiosk.answers.tagger import Tagger
+from voxkiosk.answers.values.prompts import asked_by
 from voxkiosk.errors import AudioError, TextError
 from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.packs import Pack, built_in_packs
@@ -19,6 +20,7 @@ from voxkiosk.steps import Step
 from voxkiosk.tasks.read import Read
 
 _FREE_TEXT_KEYS = ("id", "prompt", "task", "pool", "listen_for")  # any phrase would fit them
+_MEASURES = frozenset("weigh weight heavy tall height far distance".split())
 _SILENT_PEAK = 1e-3
 _LEARNER_WORDS_PER_S = 1.5
 
@@ -30,6 +32,8 @@ def findings(pack: Pack, models: ModelSet, file: Path | None = None) -> list[Fin
     scorer = ReadingScorer(models) if any(isinstance(step, Read) for step in pack.questions) else None
     for step in pack.questions:
         found += _files(step)
+        if isinstance(step, Question) and step.type == "number":
+            found += _unit(step)
         if isinstance(step, Question) and step.labels:
             found += [*_keys_among_labels(step), *label_findings(pack, step, tagger)]
         elif isinstance(step, Read) and scorer:
@@ -64,6 +68,15 @@ def _route(pack: Pack) -> Iterator[Finding]:
             yield Finding(name, "no answer leads to this question", is_error=True)
         elif name not in ending:
             yield Finding(name, "from here the visit can never end", is_error=True)
+
+
+def _unit(question: Question) -> Iterator[Finding]:
+    asked = asked_by(question.prompt)
+    if not asked.unit and asked.words & _MEASURES:
+        message = (
+            "the prompt names no unit, so 11 stone would be stored as 11; add one, such as 'in kilograms'"
+        )
+        yield Finding(question.id, message, is_error=False)
 
 
 def _files(step: Step) -> Iterator[Finding]:

@@ -11,7 +11,9 @@ import numpy as np
 from voxkiosk.answers.compounds import Compounds
 from voxkiosk.answers.edits import KeyPhrases
 from voxkiosk.answers.matcher import Matcher, Mode, NoLabel, label_phrases
+from voxkiosk.answers.other_people import OtherPeople
 from voxkiosk.answers.phrases import Phrase, PhraseIndex, phrase_of, unbroken
+from voxkiosk.answers.prepositions import Prepositions
 from voxkiosk.answers.question import Question
 from voxkiosk.answers.relations import WordTables, stem_of
 from voxkiosk.answers.word_classes import (
@@ -34,6 +36,7 @@ if TYPE_CHECKING:  # The grammar of amounts is slow to import, and most question
 
 # What a rule's decision counts for, where the rule is sure of it and where it is not.
 _CERTAIN, _DOUBTFUL = 0.995, 0.55
+_LIKELY = 0.7  # enough to be the label, and too little to be sure
 _LONGEST_REQUEST_WORDS, _REQUEST_FROM = 12, 0.9  # for an open question, which any other words answer
 _CHECKED_CLAUSES = 12
 _OPENING_WORDS = FUNCTION_WORDS - NEGATORS
@@ -90,6 +93,8 @@ class Labeller:
             for phrase in phrases:
                 self._exact.setdefault(phrase, set()).add(label)
         self._compounds = Compounds(self._examples, pack, tables.lexicon)
+        self._prepositions = Prepositions(self._examples)
+        self._other_people = OtherPeople(words_of(question.prompt), self._exact)
         self._amounts: dict[DateOrder | None, AmountLabels | None] = {}
 
     @property
@@ -140,6 +145,18 @@ class Labeller:
     def meaning(self, text: str | None, calendar: Calendar) -> Meaning:
         """None is a word that could not be made out."""
         question, words = self.question, words_of(text or "", pauses=True)
+        whole = self._of_text(text, words, calendar)
+        if question.open or question.type or question.marked or question.alert:
+            return whole  # any words count, or other rules weigh each clause
+        own = self._other_people.without(words)
+        if own is None or unbroken(words) in self._exact:
+            return whole
+        rest = self._of_text(" ".join(own), own, calendar)
+        probabilities = _of_speaker(whole.probabilities, rest.probabilities)
+        return Meaning(probabilities, probabilities)
+
+    def _of_text(self, text: str | None, words: Sequence[str], calendar: Calendar) -> Meaning:
+        question = self.question
         if not text or not words:
             return self._decided([NOMATCH])
         if question.open:
@@ -166,6 +183,8 @@ class Labeller:
             column = self._columns[[*question.labels][number]]
             probabilities[NoLabel.UNLISTED] += _DOUBTFUL * probabilities[column]
             probabilities[column] *= 1 - _DOUBTFUL
+        opposed = [[*question.labels][number] for number in self._prepositions.contradicted(words)]
+        allowed = tuple(label for label in allowed if label not in opposed or label in question.alert)
         meaning = self._masked(probabilities, allowed, placed)
         return self._with_doubts(meaning, words) if question.alert else meaning
 
@@ -255,6 +274,17 @@ class Labeller:
 
 def _has_label(probabilities: Floats) -> bool:
     return bool(probabilities[NoLabel.UNLISTED :].sum() < 0.5)
+
+
+def _of_speaker(whole: Floats, own: Floats) -> Floats:
+    """From a whole answer, and from the part that is not about someone else. Sure only if they agree."""
+    if _has_label(own):
+        return _LIKELY * own + (1 - _LIKELY) * whole
+    doubted = whole.copy()
+    labels = doubted[: NoLabel.UNLISTED]
+    doubted[NoLabel.UNLISTED] += max(labels.max(initial=0) - _LIKELY, 0)
+    np.minimum(labels, _LIKELY, out=labels)
+    return doubted
 
 
 def _short_answers(examples: Sequence[Phrase], prompt: str) -> list[Phrase]:

@@ -13,6 +13,13 @@ FUNCTION_WORDS = (NEGATORS | FILLERS).union(
     i'm i've i'd i'll it's that's he's she's we're they're there's to of for at by with as and or but so if
     some any just very really please thanks thank well okay yes yeah""".split()
 )
+OTHER_PEOPLE = frozenset(
+    """
+    he she he's she's his her they they're their wife husband partner son daughter mother father mum mom dad
+    brother sister friend neighbour neighbor colleague boss niece nephew uncle aunt cousin grandmother
+    grandfather grandma grandpa friends colleagues parents man woman
+    """.split()
+)
 
 NUMBERS = tuple(words_of(" ".join(map(str, (*range(20), *range(20, 100, 10))))))
 ORDINALS = tuple(words_of(" ".join(f"{number}th" for number in (*range(1, 21), 30))))

@@ -11,6 +11,7 @@ from voxkiosk.answers.values.dates import Calendar, DateOrder, When
 from voxkiosk.answers.values.numerals import in_digits
 from voxkiosk.answers.values.prompts import Asked, ValueType, asked_by
 from voxkiosk.answers.values.stated import OLDEST_YEARS, stated_amount
+from voxkiosk.answers.values.units import PHYSICAL
 from voxkiosk.answers.values.wordlists import COMPLAINTS, subject_words
 
 # What a recogniser writes for a number that is said alone.
@@ -67,6 +68,8 @@ def parse_value(
     if type in ("number", "duration"):
         two_prices = bool(amount.alternatives) and amount.number % 1 != 0  # "two fifty"
         unsure |= two_prices or _is_of_something_else(words, stated, asked)
+    # A value has no unit of its own, so "eleven stone" and "seventy kilos" need one in the prompt.
+    unsure |= type == "number" and amount.said_unit in PHYSICAL and not (asked.unit or asked.money)
     value: float | str
     if type == "date":
         if not amount.span.is_point or (asked.birth and not amount.has_year):

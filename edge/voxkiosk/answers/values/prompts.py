@@ -9,7 +9,8 @@ from voxkiosk.answers.values import units
 from voxkiosk.answers.values.clock import PARTS_OF_DAY
 from voxkiosk.answers.values.dates import When
 from voxkiosk.answers.values.numerals import in_digits
-from voxkiosk.answers.values.wordlists import FRAME, OTHER_PEOPLE, stem
+from voxkiosk.answers.values.wordlists import FRAME, stem
+from voxkiosk.answers.word_classes import OTHER_PEOPLE
 
 ValueType = Literal["number", "duration", "date", "time"]
 

@@ -8,7 +8,8 @@ from voxkiosk.answers.values import units
 from voxkiosk.answers.values.amount import Amount, Stated
 from voxkiosk.answers.values.dates import MONTHS
 from voxkiosk.answers.values.prompts import Asked
-from voxkiosk.answers.values.wordlists import FRAME, OTHER_PEOPLE, stem, subject_words
+from voxkiosk.answers.values.wordlists import FRAME, stem, subject_words
+from voxkiosk.answers.word_classes import OTHER_PEOPLE
 
 _CLAUSE_BREAKS = frozenset(", ? but and so because though although whereas".split())
 _NOW = frozenset("now today currently nowadays tonight moment".split())

@@ -13,7 +13,8 @@ from voxkiosk.answers.values.numerals import END, START, with_digits_joined
 from voxkiosk.answers.values.prompts import Asked, ValueType
 from voxkiosk.answers.values.quantities import find_frequencies, find_quantities
 from voxkiosk.answers.values.selection import is_corrected, select
-from voxkiosk.answers.values.wordlists import OTHER_PEOPLE, stem
+from voxkiosk.answers.values.wordlists import stem
+from voxkiosk.answers.word_classes import OTHER_PEOPLE
 
 _CIGARETTES_IN_A_PACK = 20
 OLDEST_YEARS = 125

@@ -40,13 +40,6 @@ FRAME = GRAMMAR | frozenset(
     """.split()
 )
 PEOPLE = frozenset("people person persons adult adults guest guests passenger passengers".split())
-OTHER_PEOPLE = frozenset(
-    """
-    he she he's she's his her they they're their wife husband partner son daughter mother father mum mom dad
-    brother sister friend neighbour neighbor colleague boss niece nephew uncle aunt cousin grandmother
-    grandfather grandma grandpa friends colleagues parents man woman
-    """.split()
-)
 _IRREGULAR = {"children": "child", "kids": "child", "kid": "child", "feet": "foot", "teeth": "tooth"}
 _IRREGULAR |= dict.fromkeys(PEOPLE, "person") | dict.fromkeys(("pill", "pills"), "tablet")
 _IRREGULAR |= {
