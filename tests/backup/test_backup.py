@@ -14,6 +14,7 @@ from conftest import ROOT
 from rigs import until
 from rigs.daemon import Daemon
 from rigs.records import KEY, answer, assessment, run, visit
+from rigs.usb import plug_in
 
 from voxkiosk.backup import encryption
 from voxkiosk.backup.create import BackupError, write_backup
@@ -193,6 +194,21 @@ def test_a_short_passphrase_or_a_full_stick_leaves_no_file(store, monkeypatch):
     with pytest.raises(BackupError, match="No space left"):
         write_backup(config, Path("stick"), PASSPHRASE.encode())
     assert not list(Path("stick").iterdir()) and not list(Path("state").glob("snapshot*"))
+
+
+def test_with_two_sticks_a_person_gets_the_latest_and_the_schedule_keeps_to_its_own(store, monkeypatch):
+    with open("kiosk.toml", "a") as file:
+        file.write('[backup]\n[staff]\ndrives = "media"\n')
+    config, now = load_config(Path("kiosk.toml")), time.time()
+    visit(store, "a", answer())
+    own, visitors = (plug_in(Path("media", name), monkeypatch) for name in ("voxkiosk", "voxkiosk-sdb1"))
+    with contextlib.closing(Outbox(config.state_dir, "board")) as outbox:
+        BackupSchedule(config, config.backup, outbox).run_if_due()
+        assert "voxkiosk-sdb1/" in run("backup").stdout
+        plug_in(own, monkeypatch)  # pulled out and put back, so that it is now the later one
+        monkeypatch.setattr(time, "time", lambda: now + 25 * 3600)
+        BackupSchedule(config, config.backup, outbox).run_if_due()
+    assert [len(list(stick.iterdir())) for stick in (own, visitors)] == [2, 1]
 
 
 def test_the_schedule_keeps_the_latest_and_none_that_holds_an_erased_person(store, monkeypatch):

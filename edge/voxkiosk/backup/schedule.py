@@ -80,9 +80,7 @@ class BackupSchedule(Worker):
             and not self._is_stale(last)
         ):
             return
-        folder = self._settings.folder or usb.writable_stick(self._config.staff.drives)
-        if folder is None:
-            raise BackupError("no USB stick is plugged in")
+        folder = self._settings.folder or self._stick(log)
         delete_snapshots(self._config.state_dir)
         _, erased = self._outbox.use(Store.extent)
         path = write_backup(self._config, folder, self._passphrase)
@@ -95,6 +93,13 @@ class BackupSchedule(Worker):
                 log.written.remove(entry)
         with replacing(self._path) as file:
             file.write(_Log(written=log.written[-REMEMBERED:]).model_dump_json().encode())
+
+    def _stick(self, log: _Log) -> Path:
+        """The one with the latest backup, or else the first plugged in: another may be there for a moment."""
+        if not (sticks := usb.writable_sticks(self._config.staff.drives)):
+            raise BackupError("no USB stick is plugged in")
+        used = (stick for entry in log.written[::-1] for stick in sticks if (stick / entry.name).exists())
+        return next(used, sticks[-1])
 
     def _is_stale(self, entry: _Written) -> bool:
         return self._outbox.use(lambda store: store.erased_since(entry.position, entry.erased))

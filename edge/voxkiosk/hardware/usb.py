@@ -10,14 +10,19 @@ _DEPTH = 2  # a desktop mounts a stick at /media/USER/NAME
 
 
 def sticks(drives: Path) -> list[Path]:
-    """The mount points at or just below `drives`. A mere folder there is on the kiosk's own card."""
+    """The mount points at or just below `drives`, the latest first. A mere folder is on the kiosk's card."""
     drives = drives.resolve()
-    points = {_unescaped(line.split()[4]) for line in MOUNTS.read_bytes().splitlines()}
-    return sorted(point for point in points if drives in (point, *point.parents[:_DEPTH]))
+    points = dict.fromkeys(_unescaped(line.split()[4]) for line in MOUNTS.read_bytes().splitlines()[::-1])
+    return [point for point in points if drives in (point, *point.parents[:_DEPTH])]
+
+
+def writable_sticks(drives: Path) -> list[Path]:
+    return [stick for stick in sticks(drives) if os.access(stick, os.W_OK)]
 
 
 def writable_stick(drives: Path) -> Path | None:
-    return next((stick for stick in sticks(drives) if os.access(stick, os.W_OK)), None)
+    """The one that was plugged in last: a person's own, and not one that stays in for backups."""
+    return next(iter(writable_sticks(drives)), None)
 
 
 def files_in(folder: Path, *suffixes: str) -> list[Path]:

@@ -1,0 +1,1 @@
+from rigs.fixtures import pty_panel, sound  # noqa: F401
