@@ -6,7 +6,7 @@ PACKAGE = ROOT / "edge/voxkiosk"
 # A part may import those on the lines before its own, and earlier ones on its line.
 # docs/architecture.md tells what each does.
 ORDER = """
-    __version__ errors tls durable settings_file tables spreadsheet terminal device_only worker
+    __version__ errors board tls durable settings_file tables spreadsheet terminal device_only worker
     audio steps _native dsp inference speech measures quantities
     voice answers reading
     tasks questionnaires packs tagger pack_check lessons config

@@ -62,6 +62,7 @@ class Operator:
         folder.mkdir(exist_ok=True)
         self.folder, self.port, self.key_file = folder, port, folder / "operator.key"
         self.key = SigningKey.generate(self.key_file)
+        self.public_file = self.key_file.with_suffix(".pub")
         self._serial = 0
 
     def kiosk(self, folder, environment=None, **settings):
@@ -81,6 +82,10 @@ class Operator:
         path = self.folder / "pack.toml"
         path.write_text(YES_NO.replace("yes-no", name) + extra)
         return self.sign("--pack", path, *options, to=to)
+
+    def settings(self, text, *options, to="all"):
+        (path := self.folder / "settings.toml").write_text(text)
+        return self.sign("--settings", path, *options, to=to)
 
     def models(self, changes, *options, to="all"):
         return self.sign(

@@ -105,7 +105,7 @@ def test_only_a_trusted_key_and_an_own_target_count(tmp_path, operator, update):
         (1, {"models/x": EMPTY | {"size": 1 << 40}}, "larger than the limit"),
         (1, {"pack/pack.toml": EMPTY}, "its name"),
         (1, {f"models/{n}": EMPTY for n in range(MAX_OFFER_BYTES // 80)}, "over the limit"),
-        (2, {"models/x": EMPTY}, "format 1, not 2"),
+        (3, {"models/x": EMPTY}, "formats 1 and 2, not 3"),
     ],
 )
 def test_a_signature_does_not_excuse_a_malformed_update(operator, version, files, cause):

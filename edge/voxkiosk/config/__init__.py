@@ -7,9 +7,9 @@ from voxkiosk.config.kiosk import (
     MicrophoneSettings,
     PanelSettings,
     PrivacySettings,
-    load_config,
 )
 from voxkiosk.config.mqtt import MqttSettings, is_loopback
+from voxkiosk.config.sent import load_config
 
 __all__ = [
     "BackupSettings",

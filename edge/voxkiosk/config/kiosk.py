@@ -1,10 +1,12 @@
 """`kiosk.toml`, and those of its tables that are too small for a module of their own."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
+from voxkiosk.config.fields import Open, PerDevice, marks_of
 from voxkiosk.config.file import SettingsFile, placed_paths
 from voxkiosk.config.screen import ScreenSettings
 from voxkiosk.config.staff import StaffSettings
@@ -26,14 +28,14 @@ URI_PATTERN = r"^[A-Za-z][A-Za-z0-9+.-]*:\S+$"
 
 
 class MicrophoneSettings(Section):
-    name: str | None = None
+    name: Annotated[str | None, Open()] = None
     """Any part of the name that `voxkiosk doctor` lists; by default the system's own choice."""
-    rate: Annotated[int, Field(ge=8000, le=192000)] | None = None
-    channels: Annotated[int, Field(ge=1, le=32)] | None = None
+    rate: Annotated[int | None, Field(ge=8000, le=192000), Open()] = None
+    channels: Annotated[int | None, Field(ge=1, le=32), Open()] = None
     """How many the device is opened with."""
-    channel: Annotated[int, Field(ge=1, le=32, strict=True)] | None = None
+    channel: Annotated[int | None, Field(ge=1, le=32, strict=True), Open()] = None
     """The one to listen to, counted from 1."""
-    speaker: str | None = None
+    speaker: Annotated[str | None, Open()] = None
     """The output for spoken prompts."""
 
     @model_validator(mode="after")
@@ -44,7 +46,7 @@ class MicrophoneSettings(Section):
 
 
 class PanelSettings(Section):
-    port: Annotated[str, Field(min_length=1)]
+    port: Annotated[str, Field(min_length=1), PerDevice]
     """A serial device, or a pattern such as `/dev/ttyACM*`."""
     baud: Annotated[int, Field(ge=9600, le=4_000_000)] = 115200
     hands_free: bool = False
@@ -68,28 +70,75 @@ class BackupSettings(Section):
 class Config(SettingsFile):
     """`kiosk.toml`"""
 
-    pack: str
+    pack: Annotated[str, Open()]
     format: Literal[1] = 1
     start: Literal["button", "auto"] = "button"
-    device: DeviceId | None = None
-    site: Annotated[str, Field(min_length=1, max_length=100)] | None = None
+    device: Annotated[DeviceId | None, PerDevice] = None
+    site: Annotated[str | None, Field(min_length=1, max_length=100), PerDevice] = None
     identifier_system: Annotated[str, Field(pattern=URI_PATTERN)] | None = None
     """The URI under which the site's FHIR server knows people's ids."""
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Annotated[Literal["dmy", "mdy"] | None, Open()] = None
     """Whether the day or the month comes first in a date such as 3/12."""
-    age: Literal["14_or_over", "under_14", "unknown"] | None = None
+    age: Annotated[Literal["14_or_over", "under_14", "unknown"] | None, Open()] = None
     """Of all who use the kiosk. Without it, or with `unknown`, a screen asks."""
-    groups: tuple[DeviceId, ...] = ()
+    groups: Annotated[tuple[DeviceId, ...], PerDevice] = ()
     """An update can be sent to a group."""
-    state_dir: Path = Path("voxkiosk-state")
+    state_dir: Annotated[Path, PerDevice] = Path("voxkiosk-state")
     models: Path | None = None
-    microphone: MicrophoneSettings = MicrophoneSettings()
+    microphone: Annotated[MicrophoneSettings, PerDevice] = MicrophoneSettings()
     panel: PanelSettings | None = None
     screen: ScreenSettings | None = None
     staff: StaffSettings = StaffSettings()
     privacy: PrivacySettings = PrivacySettings()
     updates: UpdateSettings = UpdateSettings()
     backup: BackupSettings | None = None
+
+    _own: Self | None = PrivateAttr(None)
+    _origins: Mapping[str, str] = PrivateAttr({})
+    _sent_credentials: Mapping[str, bytes] = PrivateAttr({})
+    _faults: Sequence[str] = PrivateAttr(())
+
+    @model_validator(mode="after")
+    def _locks_are_known(self) -> Self:
+        known = {*SETTING_MARKS, *type(self).model_fields, *OPEN_CREDENTIALS}
+        if unknown := [name for name in self.updates.locked if name.lower() not in known]:
+            raise ValueError(
+                f"updates, locked: {unknown[0]!r} is no table, and no setting like screen.consent"
+            )
+        return self
+
+    def locks(self, name: str) -> bool:
+        return any(locked.lower() in (name, name.partition(".")[0]) for locked in self.updates.locked)
+
+    @property
+    def own(self) -> Self:
+        """As the site's file has it, without what an operator has sent."""
+        return self._own or self
+
+    @property
+    def origins(self) -> Mapping[str, str]:
+        """For each setting that an operator has sent, by dotted key, the target that it was sent to."""
+        return self._origins
+
+    @property
+    def sent_credentials(self) -> list[str]:
+        return sorted(self._sent_credentials)
+
+    @property
+    def faults(self) -> Sequence[str]:
+        """Why sent settings are passed over."""
+        return self._faults
+
+    def derived_from(
+        self, own: Self, origins: Mapping[str, str], credentials: Mapping[str, bytes], faults: Sequence[str]
+    ) -> Self:
+        config = self.model_copy()
+        config._own, config._folder = own, own._folder
+        config._origins, config._sent_credentials, config._faults = origins, credentials, faults
+        return config
+
+    def secret(self, name: str) -> bytes | None:
+        return self._sent_credentials.get(name) or super().secret(name)
 
     def placed(self, folder: Path) -> Self:
         changes = placed_paths(self, folder, "state_dir", "models") | {"pack": placed_pack(self.pack, folder)}
@@ -106,5 +155,9 @@ class Config(SettingsFile):
             )
 
 
-def load_config(path: Path, text: str | None = None) -> Config:
-    return Config.load(path, text)
+SETTING_MARKS = dict(marks_of(Config))
+OPEN_SETTINGS = {
+    key: mark for key, marks in SETTING_MARKS.items() for mark in marks if isinstance(mark, Open)
+}
+OPEN_CREDENTIALS = ("mqtt-password", "staff-passphrase")
+"""Those that an update may replace. It never adds one that the site has not set."""

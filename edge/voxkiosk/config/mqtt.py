@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from voxkiosk.config.fields import Open, PerDevice
 from voxkiosk.settings_file import Section
 
 
@@ -54,16 +55,16 @@ class MqttSettings(Section):
     port: Annotated[int, Field(ge=1, le=65535)] | None = None
     websocket_path: Annotated[str, Field(max_length=2000)] | None = None
     """With a path, such as `/mqtt`, MQTT travels in a WebSocket."""
-    proxy: Annotated[str, Field(max_length=500)] | None = None
-    version: Literal["5", "3.1.1"] = "5"
+    proxy: Annotated[str | None, Field(max_length=500), PerDevice] = None
+    version: Annotated[Literal["5", "3.1.1"], Open()] = "5"
     prefix: Annotated[str, Field(max_length=200), AfterValidator(_topic_levels)] = "voxkiosk/v1"
-    username: str | None = None
+    username: Annotated[str | None, PerDevice] = None
     tls: bool | None = None
-    ca_file: Path | None = None
-    cert_file: Path | None = None
+    ca_file: Annotated[Path | None, Open(files=True)] = None
+    cert_file: Annotated[Path | None, PerDevice] = None
     allow_unencrypted: bool = False
-    keepalive_s: Annotated[int, Field(ge=1, le=600)] = 30
-    health_s: Annotated[float, Field(ge=1, le=86400)] = 60
+    keepalive_s: Annotated[int, Field(ge=1, le=600), Open()] = 30
+    health_s: Annotated[float, Field(ge=1, le=86400), Open()] = 60
 
     @model_validator(mode="before")
     @classmethod

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator
 
+from voxkiosk.config.fields import Open, PerDevice
 from voxkiosk.packs import placed_pack
 from voxkiosk.settings_file import Section
 
@@ -16,18 +17,18 @@ MAX_CONSENT_LENGTH = 20_000
 
 class ScreenSettings(Section):
     port: Annotated[int, Field(ge=1024, le=65535)] = 8470
-    packs: Annotated[tuple[str, ...], Field(max_length=50)] = ()
+    packs: Annotated[tuple[str, ...], Field(max_length=50), Open()] = ()
     """What the menu offers besides `pack`."""
     identify: Literal["optional", "required", "never"] = "optional"
-    consent: bool | str | dict[str, str] = True
+    consent: Annotated[bool | str | dict[str, str], Open(but=(False,))] = True
     """The site's text, or its texts by language. True shows a built-in one, and false none."""
-    languages: Annotated[tuple[str, ...], Field(min_length=1, max_length=12)] = ("en",)
+    languages: Annotated[tuple[str, ...], Field(min_length=1, max_length=12), Open(files=True)] = ("en",)
     """Built-in languages, or paths of `.toml` files. The first is the idle screen's."""
-    timeout_s: Annotated[float, Field(ge=30, le=3600)] = 60
+    timeout_s: Annotated[float, Field(ge=30, le=3600), Open()] = 60
     """How long a page waits for a touch before the person is forgotten."""
-    vowel_s: Annotated[float, Field(ge=1, le=60)] = 5
+    vowel_s: Annotated[float, Field(ge=1, le=60), Open()] = 5
     """When the vowel's timer is full."""
-    rotate: Literal[0, 90, 180, 270] = 0
+    rotate: Annotated[Literal[0, 90, 180, 270], Open(), PerDevice] = 0
     """Degrees by which the picture is turned clockwise."""
 
     @field_validator("packs", "languages", mode="before")

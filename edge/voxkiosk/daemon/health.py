@@ -71,6 +71,7 @@ def health(components: Components, uptime_s: float) -> Health:
         site_key=components.key.fingerprint,
         versions=components.models.versions,
         update_keys=tuple(map(fingerprint, config.updates.keys)),
+        settings=components.maintenance.digest if components.maintenance else None,
         updates=components.maintenance.installed.state.shown_reports if components.maintenance else (),
     )
 

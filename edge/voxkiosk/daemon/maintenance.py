@@ -2,30 +2,39 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from voxkiosk.config import Config, load_config
+from voxkiosk.config.sent import Credential, with_sent
 from voxkiosk.daemon.command_log import CommandLog
 from voxkiosk.daemon.engines import Models
 from voxkiosk.daemon.preflight import check_start
 from voxkiosk.daemon.restart import Handover
 from voxkiosk.daemon.self_test import try_clips
+from voxkiosk.daemon.sent_settings import BROKER, MICROPHONE, SUSPECTS, changed_parts, digest_of, passed_over
 from voxkiosk.errors import ConfigError, PackError, VoxkioskError
 from voxkiosk.hardware.host import device_id
+from voxkiosk.hardware.microphone import Microphone
 from voxkiosk.lessons.library import Library, Revision
-from voxkiosk.mqtt.connection import Broker
+from voxkiosk.mqtt.connection import Broker, BrokerError
 from voxkiosk.mqtt.messages import Command, Reply
 from voxkiosk.mqtt.trial import try_out
 from voxkiosk.settings_file import read_text
 from voxkiosk.updates.active import ActiveContent
+from voxkiosk.updates.credentials import opened
+from voxkiosk.updates.format import SETTINGS
 from voxkiosk.updates.installed import InstalledUpdates
 from voxkiosk.updates.model_files import check_files
 from voxkiosk.updates.receiver import Candidate, Receiver
 from voxkiosk.updates.trial import TrialMonitor
 
 log = logging.getLogger(__name__)
+
+WORKING_WITHIN_S = 60  # for the broker and the microphone, after their settings have changed
+OFFERS_WITHIN_S = 2  # a kiosk subscribes to its commands first, and then to its updates
 
 
 def cause_of(error: Exception) -> str:
@@ -38,8 +47,17 @@ class _Job:
     new_config: str | None = None
 
 
+@dataclass(frozen=True)
+class _Next:
+    """What the kiosk would run with an update."""
+
+    config: Config
+    credentials: dict[str, Credential]
+    in_menu: bool
+
+
 class Maintenance:
-    """`accept` runs on the uplink's thread, and all else on the main one."""
+    """`accept` runs on the uplink's thread, `_try_out` on the receiver's, and all else on the main one."""
 
     def __init__(
         self,
@@ -57,20 +75,29 @@ class Maintenance:
         self.successor: Handover | None = None
         """Set when the daemon is to restart."""
         takes_updates = config.updates.keys and not installed.damage
-        self.receiver = Receiver(config, installed, active.models) if takes_updates else None
+        self.receiver = Receiver(config, installed, active.models, self._try_out) if takes_updates else None
+        self.digest = digest_of(config, installed.state.selection.sent)
         self._path, self._config, self._active, self._trial_monitor = path, config, active, trial_monitor
         self._handover = handover
         self._job: _Job | None = None
+        self._left_choice: tuple[Command, float] | None = None
+        """A choice of pack that was made while the kiosk was offline, and when it arrived."""
+        self._microphone: Microphone | None = None
+        self._began = time.monotonic()
         self._lessons_revision = active.lessons_revision
         self._busy = threading.Lock()
 
     @property
     def faults(self) -> list[str]:
-        causes = [self.installed.damage, *self._handover.set_aside.values()]
+        causes = [self.installed.damage, *self._handover.set_aside.values(), *self._config.faults]
+        causes += [f"the sent menu lacks the pack {name!r}" for name in self._active.absent]
+        if (left := self._left_choice) and left[0].pack not in self._active.library:
+            causes.append(f"the chosen pack {left[0].pack!r} has not arrived")
         return [f"updates: {cause}" for cause in causes if cause] + self.installed.state.faults
 
-    def started(self) -> None:
+    def started(self, microphone: Microphone | None) -> None:
         """Answers the command that this start was for."""
+        self._microphone, self._began = microphone, time.monotonic()
         handover = self._handover
         if command := handover.command:
             failure = handover.failure
@@ -85,6 +112,10 @@ class Maintenance:
 
     def accept(self, command: Command) -> Reply:
         """Checks what it can while visits go on, and raises `VoxkioskError` to refuse."""
+        if command.pack:
+            self._left_choice = (command, time.monotonic()) if command.serial else None
+        if command.serial:
+            return Reply(id=command.id, ok=True, message="accepted: it is done after any updates", done=False)
         if not self._busy.acquire(blocking=False):
             raise VoxkioskError("another command or an update is under way; send it again later")
         try:
@@ -101,7 +132,9 @@ class Maintenance:
     def attend(self, models: Models, takes: int, faults: Callable[[], list[str]]) -> None:
         """For when nobody is at the kiosk."""
         self._trial_monitor.review(takes)
-        if (job := self._job) and job.command.command == "self-test":
+        if self._trial_monitor.untested:
+            self._judge_trial()
+        elif (job := self._job) and job.command.command == "self-test":
             try:
                 found, passed = [try_clips(models)], True
             except VoxkioskError as error:
@@ -117,8 +150,45 @@ class Maintenance:
             except (VoxkioskError, OSError) as error:
                 self.receiver.put_off(candidate, error)
                 self._busy.release()
+        elif (choice := self._due_choice()) and self._busy.acquire(blocking=False):
+            self._choose(choice)
         elif (revision := Library(self._config.state_dir).revision()) != self._lessons_revision:
             self._take_in_lessons(revision)
+
+    def _working(self) -> set[str]:
+        parts = {
+            BROKER: self.receiver and self.receiver.has_connected,
+            MICROPHONE: self._microphone and self._microphone.state == "ok",
+        }
+        return {part for part, works in parts.items() if works}
+
+    def _judge_trial(self) -> None:
+        """Undoes settings that have cut the kiosk off from its broker or its microphone."""
+        self._trial_monitor.tested(
+            working := self._working(), passed_over(self._config, self.installed.state)
+        )
+        limit_s = min(WORKING_WITHIN_S, self._config.updates.self_test_s)
+        if (trial := self._trial_monitor.untested) and time.monotonic() - self._began > limit_s:
+            lost = " and the ".join(sorted(set(trial.must_work) - working))
+            self.successor = self.after_failure(f"with it, the {lost} did not work within {limit_s:g} s")
+
+    def _due_choice(self) -> Command | None:
+        """It waits for the updates that the kiosk has missed: one may bring the pack, or choose another."""
+        if not (left := self._left_choice) or left[0].pack not in self._active.library:
+            return None
+        if self.receiver and not (self.receiver.caught_up and time.monotonic() - left[1] > OFFERS_WITHIN_S):
+            return None
+        return left[0]
+
+    def _choose(self, command: Command) -> None:
+        self._left_choice = None
+        try:
+            if (command.serial or 0) < self.installed.state.selection.choice_serial:
+                raise VoxkioskError("a later update has chosen the pack")
+            self._job = self._prepared(command)
+        except (VoxkioskError, OSError) as error:
+            self._answer(command, False, str(error))
+            self._busy.release()
 
     def _take_in_lessons(self, revision: Revision) -> None:
         if not self._busy.acquire(blocking=False):
@@ -136,15 +206,51 @@ class Maintenance:
     def after_failure(self, cause: str) -> Handover:
         return self._handover.but(failure=cause)
 
-    def _switch(self, candidate: Candidate) -> None:
+    def _next(self, candidate: Candidate) -> _Next:
+        id, update, state, config = candidate.offer.id, candidate.update, self.installed.state, self._config
+        credentials = opened(id, update, config)
+        config = with_sent(config.own, state.selection_with(id, update, credentials, in_menu=True).sent)
+        menu = self._active.with_menu_of(config).sent_others
+        return _Next(config, credentials, update.pack in (self._active.others if menu is None else menu))
+
+    def _try_out(self, candidate: Candidate) -> None:
+        """Holds back settings and credentials with which the kiosk could not start, or not log in."""
         update = candidate.update
+        if update.settings is None and not update.credentials:
+            return
+        new = self._next(candidate)
+        selection = self.installed.state.selection_with(candidate.offer.id, update, {}, in_menu=new.in_menu)
+        active = ActiveContent.configured(new.config).updated(self.installed, selection=selection)
+        if faults := [fault for fault in new.config.faults if fault not in self._config.faults]:
+            raise ConfigError(faults[0])
+        if absent := [name for name in active.absent if name not in self._active.absent]:
+            raise PackError(f"this kiosk has no pack {absent[0]!r}; it has {', '.join(active.library)}")
+        check_start(new.config, active, models=False)
+        if new.config.mqtt and BROKER in changed_parts(self._config, new.config):
+            try:
+                try_out(Broker(new.config.mqtt, new.config), device_id(new.config), "update")
+            except BrokerError as error:
+                raise BrokerError(f"it is kept until the broker takes the kiosk with it: {error}") from error
+
+    def _switch(self, candidate: Candidate) -> None:
+        update, own = candidate.update, self._config.own
         # The update may be what mends a damaged set or pack, so only the kiosk's own files must be sound.
-        configured = ActiveContent.configured(self._config)
-        check_start(self._config, configured, models=False)
+        configured = ActiveContent.configured(own)
+        check_start(own, configured, models=False)
         self.installed.follow(configured.basis)  # or an edit from before the update would overrule it
-        parts = self.installed.state.newer_parts(update)
+        parts, new = self.installed.state.newer_parts(update), self._next(candidate)
+        if SETTINGS in parts:
+            parts += SUSPECTS
+        # A new login has just worked, in `_try_out`.
+        must_work = changed_parts(self._config, new.config) & {BROKER, *self._working()}
         self._trial_monitor.stop()
-        self.installed.switch(candidate.report, update, in_menu=update.pack in self._active.others)
+        self.installed.switch(
+            candidate.report,
+            update,
+            in_menu=new.in_menu,
+            credentials=new.credentials,
+            must_work=sorted(must_work),
+        )
         log.info("switching to update %s", candidate.offer.id)
         set_aside = {part: cause for part, cause in self._handover.set_aside.items() if part not in parts}
         self.successor = self._handover.but(set_aside=set_aside)

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from voxkiosk.config import Config, load_config
+from voxkiosk.config.sent import with_sent
 from voxkiosk.daemon.kiosk import Kiosk
 from voxkiosk.daemon.maintenance import Maintenance, cause_of
 from voxkiosk.daemon.restart import Handover
 from voxkiosk.daemon.self_test import try_clips
+from voxkiosk.daemon.sent_settings import SUSPECTS, keys_set_aside, passed_over
 from voxkiosk.errors import AudioError, ConfigError, PackError, VoxkioskError
 from voxkiosk.hardware import systemd
 from voxkiosk.hardware.microphone import spoken_prompts
@@ -63,8 +65,10 @@ class Service:
         handover = self._handover
         configured = ActiveContent.configured(config)
         trial_monitor.begin(config.updates.self_test_s, None if handover.command else handover.failure)
+        sent = installed.state.selection.sent  # which going back may have changed
+        config = self._config = with_sent(config.own, sent, keys_set_aside(handover.set_aside))
         choice = handover.command.pack if handover.command and not handover.failure else None
-        active = configured.updated(installed, handover.set_aside, choice)
+        active = configured.with_menu_of(config).updated(installed, handover.set_aside, choice)
         maintenance = (
             None
             if self._replay
@@ -80,10 +84,10 @@ class Service:
         )
         if trial := trial_monitor.untested:
             _test(kiosk, active, trial)
-        trial_monitor.tested()
+        trial_monitor.tested(note=passed_over(config, installed.state))
         installed.follow(configured.basis)
         if maintenance:
-            maintenance.started()
+            maintenance.started(kiosk.components.microphone)
         return kiosk
 
     def _way_back(
@@ -95,13 +99,13 @@ class Service:
             return handover.but(new_config=None, failure=f"{cause}; the kiosk runs on as before")
         if trial_monitor.untested and trial_monitor.watching:
             return handover.but(failure=cause)
-        if isinstance(error, ConfigError):
-            return None
         selection = installed.state.selection
         sent = {MODELS: selection.models, PACK: selection.packs or selection.choice}
-        suspects = (PACK, MODELS) if isinstance(error, PackError | AudioError) else (MODELS, PACK)
-        if part := next((part for part in suspects if sent[part] and part not in handover.set_aside), None):
-            what = "model set" if part == MODELS else "pack"
+        content = (PACK, MODELS) if isinstance(error, PackError | AudioError) else (MODELS, PACK)
+        suspects = [part for part in content if sent[part] and not isinstance(error, ConfigError)]
+        suspects += [part for part, keys in SUSPECTS.items() if keys & self._config.origins.keys()]
+        if part := next((part for part in suspects if part not in handover.set_aside), None):
+            what = "model set" if part == MODELS else part
             fault = f"the configuration's {what} is in use, as the operator's does not load: {cause}"
             log.warning("%s", fault)
             return handover.but(set_aside=handover.set_aside | {part: fault})

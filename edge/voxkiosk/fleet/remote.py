@@ -5,7 +5,7 @@ import queue
 import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -31,6 +31,7 @@ class DeviceReply:
     message: str
     done: bool = True
     """False while the kiosk has only accepted the command."""
+    reached: bool = True
 
 
 def within(devices: Iterable[Device], targets: Collection[str]) -> list[Device]:
@@ -59,8 +60,36 @@ def ask(fleet: FleetConfig, targets: Collection[str], wait_s: float, **fields: A
             if device.state == "online":
                 names.add(device.name)
             elif device.name not in names:
-                yield DeviceReply(device.name, False, f"not asked: it is {device.state}")
+                yield DeviceReply(device.name, False, f"not asked: it is {device.state}", reached=False)
     yield from _gather(fleet, sorted(names), command, wait_s)
+
+
+def choose_pack(
+    fleet: FleetConfig, targets: Collection[str], wait_s: float, pack: str
+) -> Iterator[DeviceReply]:
+    """As `ask`. For a kiosk that is offline, the choice is retained until the next one takes its place."""
+    serial, obeyed, offline = time.time_ns() // 1_000_000, set(), {}
+    for reply in ask(fleet, targets, wait_s, command="pack", pack=pack):
+        if reply.reached:
+            obeyed |= {reply.device} if reply.ok else set()
+            yield reply
+        else:
+            offline[reply.device] = reply
+    known = {device.name: device for device in (known_devices(fleet) if offline else [])}
+    choice = Command(id=uuid.uuid4().hex, command="pack", pack=pack, serial=serial)
+    payloads = dict.fromkeys(obeyed, "") | dict.fromkeys(
+        offline.keys() & known, choice.model_dump_json(exclude_defaults=True)
+    )
+    with connected(fleet) as (broker, connection):
+        retained = ((broker.topic(name, "command"), payload) for name, payload in payloads.items())
+        connection.publish_all(retained, retain=True)
+    for name, reply in offline.items():
+        if device := known.get(name):
+            health = device.health
+            when = "it returns" if not health or health.settings else "its software is upgraded"
+            when += " and has that pack" if health and pack not in health.packs else ""
+            reply = replace(reply, message=f"{reply.message}; the choice waits on the broker until {when}")
+        yield reply
 
 
 def _gather(fleet: FleetConfig, names: list[str], command: Command, wait_s: float) -> Iterator[DeviceReply]:
@@ -88,7 +117,12 @@ def _gather(fleet: FleetConfig, names: list[str], command: Command, wait_s: floa
             for name in [name for name, deadline in deadlines.items() if deadline < time.monotonic()]:
                 del deadlines[name]
                 late = f"accepted, but not done within {wait_s:g} s; it will be when the kiosk is free"
-                yield DeviceReply(name, False, late if name in accepted else unread.get(name, "no reply"))
+                yield DeviceReply(
+                    name,
+                    False,
+                    late if name in accepted else unread.get(name, "no reply"),
+                    reached=name in accepted or name in unread,
+                )
 
 
 def _next_reply(inbox: queue.SimpleQueue[MQTTMessage], id: str, until: float) -> tuple[str, Reply] | None:

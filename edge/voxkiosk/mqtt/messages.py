@@ -69,6 +69,21 @@ class UpdateReport(BaseModel):
         return ": ".join(filter(None, [subject, state, self.message]))
 
 
+class SettingsDigest(BaseModel):
+    """Short hashes of the configuration in force. No credential enters them."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    digest: str
+    """Equal on kiosks that differ only in their own settings, such as the name and the microphone."""
+    keys: dict[str, str]
+    """What `digest` is made from: a hash for each setting that is not at its default."""
+    per_device: str
+    """The digest of those own settings."""
+    sent: dict[str, str] = {}
+    """By target, the update whose settings are in use."""
+
+
 class Health(Payload):
     """Retained. Sent at intervals, and when a part changes state. It says nothing about a person."""
 
@@ -111,6 +126,7 @@ class Health(Payload):
     """The fingerprints of the keys that may sign an update. With none, the kiosk takes no update."""
     updates: tuple[UpdateReport, ...] = ()
     """Those in use, and the latest others."""
+    settings: SettingsDigest | None = None
 
 
 class Command(Payload):
@@ -128,11 +144,15 @@ class Command(Payload):
     """For `pack`: one of the names in the kiosk's health."""
     expires: AwareDatetime | None = None
     """A command that arrives later, by the kiosk's clock, is refused."""
+    serial: Annotated[int, Field(ge=1, lt=2**53)] | None = None
+    """For `pack`: the time of the choice, in ms. With it, the command may be retained."""
 
     @model_validator(mode="after")
     def _pack_is_named(self) -> Self:
         if (self.command == "pack") != (self.pack is not None):
             raise ValueError("the key `pack` belongs to the command `pack`, which needs it")
+        if self.serial and not self.pack:
+            raise ValueError("the key `serial` belongs to the command `pack`")
         return self
 
 

@@ -14,7 +14,7 @@ from paho.mqtt.client import MQTTMessage
 from pydantic import ValidationError
 
 from voxkiosk.mqtt.connection import Broker, BrokerError, Connection, RefusedError
-from voxkiosk.mqtt.messages import BoardStatus, Health, KeptEpoch, Reply, Status
+from voxkiosk.mqtt.messages import BoardStatus, Command, Health, KeptEpoch, Reply, Status
 from voxkiosk.mqtt.retained import RetainedMessages
 from voxkiosk.storage.archive import Row
 from voxkiosk.storage.outbox import Outbox
@@ -65,6 +65,13 @@ def payload_of(row: Row, device: str) -> str:
     if row.record.device == device:
         return row.public_text
     return json.dumps(json.loads(row.public_text) | {"device": device, "made_as": row.record.device})
+
+
+def _may_be_retained(command: bytes) -> bool:
+    """Only a choice of pack may wait for a kiosk. Another command would run when nobody expects it."""
+    with contextlib.suppress(ValidationError):
+        return bool(Command.model_validate_json(command[:MAX_COMMAND_BYTES]).serial)
+    return False
 
 
 class Uplink(Worker):
@@ -221,7 +228,7 @@ class Uplink(Worker):
         elif message.topic != self._topic("command"):
             if self._updates:
                 self._updates.received(message.topic, bytes(message.payload))
-        elif not message.retain:  # a retained command would run again at every connection
+        elif message.payload and (not message.retain or _may_be_retained(bytes(message.payload))):
             self._commands.append(bytes(message.payload[: MAX_COMMAND_BYTES + 1]))
             self.wake()
 

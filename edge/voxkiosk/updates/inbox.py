@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import os
 import select
 import shutil
@@ -13,6 +14,7 @@ from voxkiosk.hardware import usb
 from voxkiosk.updates.installed import FOLDER_NAME
 
 SUFFIX = ".update"
+HELD = "held-"
 
 
 class Inbox:
@@ -29,6 +31,11 @@ class Inbox:
         self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / f"{id}{SUFFIX}") as copy:
             shutil.copyfileobj(source, copy)
+
+    def hold(self, id: str, content: bytes) -> None:
+        """Keeps an update from the broker that may be needed to reach that broker again."""
+        if not (self.folder / f"{HELD}{id}{SUFFIX}").exists():
+            self.put(f"{HELD}{id}", io.BytesIO(content))
 
     def discard(self, path: Path) -> None:
         """Unless it is on a stick."""

@@ -8,21 +8,22 @@ import contextlib
 import logging
 import shutil
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
+from voxkiosk.config.sent import UPDATES_FOLDER, Credential, Layer, Sent, Stored, state_file, update_folder
 from voxkiosk.durable import replacing, sync
 from voxkiosk.mqtt.messages import UpdateReport
 from voxkiosk.settings_file import first_fault
-from voxkiosk.updates.format import MODELS, PACK, Update, pack_slot
+from voxkiosk.updates.format import KEYS, MODELS, PACK, SETTINGS, Update, pack_slot, settings_slot
 from voxkiosk.updates.keys import UpdateError
 
 log = logging.getLogger(__name__)
 
-FOLDER_NAME = "updates"
+FOLDER_NAME = UPDATES_FOLDER
 KEPT_TRIALS = 3
 KEPT_REPORTS = 32
 SHOWN_REPORTS = 8
@@ -30,14 +31,7 @@ SETTLED = ("installed", "failed", "outdated")
 """States in which an update is never looked at again."""
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
-
-
-class Basis(_Stored):
+class Basis(Stored):
     """What the kiosk's own configuration says."""
 
     pack: str
@@ -46,7 +40,7 @@ class Basis(_Stored):
     """The hash of each of its pack files, by the pack's name."""
 
 
-class Selection(_Stored):
+class Selection(Stored):
     """What overrides the configuration. `models` and the values of `packs` are ids of updates."""
 
     models: str | None = None
@@ -55,16 +49,19 @@ class Selection(_Stored):
     """The name of the pack to run."""
     choice_serial: int = 0
     basis: Basis | None = None
+    sent: Sent = Sent()
 
     @property
     def folders(self) -> set[tuple[str, str]]:
-        return {(id, PACK) for id in self.packs.values()} | (
-            {(self.models, MODELS)} if self.models else set()
-        )
+        return {
+            *((id, PACK) for id in self.packs.values()),
+            *([(self.models, MODELS)] if self.models else []),
+            *((layer.id, SETTINGS) for layer in self.sent.layers),
+        }
 
     @property
     def ids(self) -> set[str]:
-        return {id for id, _ in self.folders}
+        return {id for id, _ in self.folders} | self.sent.ids
 
     def on(self, basis: Basis) -> Self:
         """Without what an edit on the kiosk has since overruled: the later act wins."""
@@ -78,7 +75,7 @@ class Selection(_Stored):
         )
 
 
-class Trial(_Stored):
+class Trial(Stored):
     """An update that is in use, with the way back."""
 
     report: UpdateReport
@@ -86,10 +83,13 @@ class Trial(_Stored):
     before: Selection
     starts: int = 0
     passed: bool = False
+    must_work: tuple[str, ...] = ()
+    """The parts whose settings it changes, and that worked before: `broker`, `microphone`."""
 
 
-class State(_Stored):
-    format: Literal[1] = 1
+class State(Stored):
+    format: Literal[1, 2] = 1
+    """2 once anything was `sent`: an earlier release would drop that, and keep its serials."""
     serials: dict[str, int] = {}
     """By slot, the highest that was ever tried. Going back does not lower it."""
     selection: Selection = Selection()
@@ -106,8 +106,38 @@ class State(_Stored):
     def report_of(self, id: str) -> UpdateReport | None:
         return next((report for report in self.reports if report.id == id), None)
 
+    def newer_slots(self, update: Update) -> list[str]:
+        return [slot for slot in update.slots if update.serial > self.serials.get(slot, 0)]
+
     def newer_parts(self, update: Update) -> list[str]:
-        return [part for part, slot in update.slots.items() if update.serial > self.serials.get(slot, 0)]
+        slots = update.slots
+        return sorted({slots[slot] for slot in self.newer_slots(update)})
+
+    def selection_with(
+        self, id: str, update: Update, credentials: Mapping[str, Credential], *, in_menu: bool
+    ) -> Selection:
+        """Once the update is in use. A pack that is `in_menu` is replaced where it stands."""
+        selection, slots, parts = self.selection, self.newer_slots(update), self.newer_parts(update)
+        sent, chooses = selection.sent, update.serial > selection.choice_serial
+        if MODELS in parts:
+            selection = selection.but(models=id)
+        if PACK in parts:
+            selection = selection.but(packs=selection.packs | {update.pack or "": id})
+            if chooses and not (update.standby or in_menu):
+                selection = selection.but(choice=update.pack, choice_serial=update.serial)
+        if SETTINGS in parts:
+            targets = tuple(target for target in update.targets if settings_slot(target) in slots)
+            sent = sent.with_layer(layer := Layer(id=id, targets=targets, values=update.settings or {}))
+            if chooses and "pack" in layer.values:
+                selection = selection.but(choice=None, choice_serial=update.serial)
+        if KEYS in parts and (keys := update.keys):
+            sent = sent.but(
+                added_keys=sent.added_keys | {(key, keys.signer) for key in keys.add},
+                retired_keys=sent.retired_keys.union(keys.retire),
+                key_updates=sent.key_updates | {id},
+            )
+        newer = {name: credential for name, credential in credentials.items() if name in parts}
+        return selection.but(sent=sent.but(credentials=sent.credentials | newer))
 
     def reporting(self, report: UpdateReport) -> Self:
         reports = (*(earlier for earlier in self.reports if earlier.id != report.id), report)
@@ -139,7 +169,7 @@ class InstalledUpdates:
         self.state = State()
         self.damage: str | None = None
         """Without the serials an old update could be replayed, so none is taken while this is set."""
-        self._path = self.folder / "state.json"
+        self._state_dir, self._path = state_dir, state_file(state_dir)
         self._lock = threading.RLock()
         try:
             self.state = State.model_validate_json(self._path.read_bytes())
@@ -160,7 +190,7 @@ class InstalledUpdates:
         return installed
 
     def place(self, id: str, part: str = "") -> Path:
-        return self.folder / "sets" / id / part
+        return update_folder(self._state_dir, id) / part
 
     def follow(self, basis: Basis) -> None:
         """Notes the configuration that the kiosk has started with."""
@@ -181,13 +211,18 @@ class InstalledUpdates:
         own, old = self.state, backed_up.selection
         later = {slot for slot, serial in own.serials.items() if serial > backed_up.serials.get(slot, 0)}
         packs = {name: id for name, id in own.selection.packs.items() if pack_slot(name) in later}
-        chooser = own.selection if own.selection.choice_serial > old.choice_serial or not old.choice else old
+        chooser = (
+            own.selection
+            if own.selection.choice_serial > old.choice_serial or not (old.choice or old.choice_serial)
+            else old
+        )
         # With no basis, the configuration of a new card does not count as an edit that overrules them.
         selection = Selection(
             models=(own.selection.models if MODELS in later else None) or old.models,
             packs=old.packs | packs,
             choice=chooser.choice,
             choice_serial=chooser.choice_serial,
+            sent=_joined(old.sent, own.selection.sent, later),
         )
         reports = {
             report.id: report for report in (*own.reports, *backed_up.reports) if report.state in SETTLED
@@ -215,19 +250,23 @@ class InstalledUpdates:
         with self._lock:
             self._keep(self.state.but(arriving=id))
 
-    def switch(self, report: UpdateReport, update: Update, *, in_menu: bool) -> None:
-        """Puts a complete update in use, on trial. A pack that is `in_menu` is replaced where it stands."""
+    def switch(
+        self,
+        report: UpdateReport,
+        update: Update,
+        *,
+        in_menu: bool,
+        credentials: Mapping[str, Credential] | None = None,
+        must_work: Collection[str] = (),
+    ) -> None:
+        """Puts a complete update in use, on trial."""
         with self._lock:
-            state, parts = self.state, self.state.newer_parts(update)
+            state = self.state
             if state.arriving != report.id:
                 raise FileNotFoundError("its files have made way for another update's")
-            selection = state.selection.but(models=report.id) if MODELS in parts else state.selection
-            if PACK in parts:
-                selection = selection.but(packs=selection.packs | {update.pack or "": report.id})
-                if not (update.standby or in_menu) and update.serial > selection.choice_serial:
-                    selection = selection.but(choice=update.pack, choice_serial=update.serial)
-            serials = state.serials | {update.slots[part]: update.serial for part in parts}
-            trial = Trial(report=report, pack=update.pack, before=state.selection)
+            selection = state.selection_with(report.id, update, credentials or {}, in_menu=in_menu)
+            serials = state.serials | dict.fromkeys(state.newer_slots(update), update.serial)
+            trial = Trial(report=report, pack=update.pack, before=state.selection, must_work=tuple(must_work))
             trials = (*state.trials, trial)[-KEPT_TRIALS:]
             self._keep(state.but(serials=serials, selection=selection, trials=trials, arriving=None))
 
@@ -235,9 +274,9 @@ class InstalledUpdates:
         with self._lock:
             self._keep(self.state.but(trials=(*self.state.trials[:-1], trial.but(starts=trial.starts + 1))))
 
-    def approve(self, trial: Trial) -> None:
+    def approve(self, trial: Trial, note: str = "") -> None:
         self._conclude(
-            trial.report.now("installed"), trials=(*self.state.trials[:-1], trial.but(passed=True))
+            trial.report.now("installed", note), trials=(*self.state.trials[:-1], trial.but(passed=True))
         )
 
     def go_back(self, trial: Trial, cause: str) -> None:
@@ -267,6 +306,7 @@ class InstalledUpdates:
             return
         if self.damage:
             raise UpdateError(self.damage)
+        state = state.but(format=1 if state.selection.sent == Sent() else 2)
         self.folder.mkdir(exist_ok=True)
         sync(self.folder.parent)
         with replacing(self._path) as file:
@@ -280,8 +320,23 @@ class InstalledUpdates:
         needed = state.selection.folders.union(*(trial.before.folders for trial in state.trials))
         for folder in list(self.place("").glob("*")):
             if folder.name != state.arriving:
-                for part in (MODELS, PACK):
+                for part in (MODELS, PACK, SETTINGS):
                     if (folder.name, part) not in needed:
                         shutil.rmtree(folder / part, ignore_errors=True)
                 with contextlib.suppress(OSError):
                     folder.rmdir()
+
+
+def _joined(sent: Sent, other: Sent, later: Collection[str]) -> Sent:
+    """With the keys of both, and with the rest of `other` in the slots where that is `later`."""
+    for layer in other.layers:
+        sent = sent.with_layer(
+            layer.but(targets=tuple(t for t in layer.targets if settings_slot(t) in later))
+        )
+    return sent.but(
+        added_keys=sent.added_keys | other.added_keys,
+        retired_keys=sent.retired_keys | other.retired_keys,
+        key_updates=sent.key_updates | other.key_updates,
+        credentials=sent.credentials
+        | {name: each for name, each in other.credentials.items() if name in later},
+    )

@@ -4,19 +4,22 @@ import contextlib
 import functools
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from voxkiosk.config import Config
+from voxkiosk.errors import VoxkioskError
 from voxkiosk.hardware.host import device_id
 from voxkiosk.hardware.usb import files_on_sticks
 from voxkiosk.inference.modelset import shipped_folder
+from voxkiosk.mqtt.connection import BrokerError
 from voxkiosk.mqtt.messages import UpdateReport
 from voxkiosk.mqtt.retained import RetainedMessages
 from voxkiosk.updates import topics
+from voxkiosk.updates.credentials import require_replaceable
 from voxkiosk.updates.format import MAX_OFFER_BYTES, File, Offer, Update, UpdateFile, targets_of
-from voxkiosk.updates.inbox import SUFFIX, Arrivals, Inbox
+from voxkiosk.updates.inbox import HELD, SUFFIX, Arrivals, Inbox
 from voxkiosk.updates.installed import SETTLED, InstalledUpdates
 from voxkiosk.updates.keys import UpdateError
 from voxkiosk.updates.signature import signed_by_apart
@@ -27,6 +30,7 @@ GATHER_S = 0.5  # for the offers to each target to arrive, so that they are take
 PIECE_WITHIN_S = 60
 RETRY_S = 300
 MAX_OFFERS = 100
+MAX_HELD_BYTES = 4 << 20
 
 Origin = str | Path
 """A place on the broker, or a file."""
@@ -49,15 +53,24 @@ class Candidate:
 class Receiver(Worker):
     """Takes one offer at a time, the oldest first, but none that later ones replace in full."""
 
-    def __init__(self, config: Config, installed: InstalledUpdates, models: Path) -> None:
-        """`models` is the set in use, whose files need not be fetched."""
+    def __init__(
+        self,
+        config: Config,
+        installed: InstalledUpdates,
+        models: Path,
+        check: Callable[[Candidate], object] = lambda candidate: None,
+    ) -> None:
+        """`models` is the set in use, whose files need not be fetched. `check` raises to hold one back."""
         super().__init__()
         self.ready: Candidate | None = None
         """Complete and checked: the daemon may switch to it."""
+        self.has_connected = False
+        self._idle = False
+        self._config, self._check = config, check
         self._keys, self._targets = config.updates.keys, targets_of(device_id(config), config.groups)
         self._installed, self._models = installed, models
         self._inbox, self._drives = Inbox(config.state_dir), config.staff.drives
-        self._files: dict[Origin, Offer] = {}
+        self._files: dict[Path, Offer] = {}
         self._withdrawn: set[str] = set()
         self._offers: dict[Origin, Offer] = {}
         self._looked_at: dict[Origin, tuple[Offer, Candidate | None]] = {}
@@ -67,6 +80,11 @@ class Receiver(Worker):
             [topics.offers(config.mqtt.prefix, target) for target in self._targets] if config.mqtt else []
         )
         self.retained = RetainedMessages(filters, self._received, self._connected)
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether it has taken all that it can of what the broker offers."""
+        return self.has_connected and self._idle and not self._heard
 
     def work(self) -> None:
         with contextlib.ExitStack() as stack:
@@ -93,9 +111,11 @@ class Receiver(Worker):
     def _step(self) -> bool:
         """Whether there may be more to do right away."""
         while self._heard and not self.stopping:
-            self.ready, self._heard = None, False
+            self._idle, self.ready, self._heard = False, None, False
             self.rest(GATHER_S)
+        self._drop_withdrawn_copies()
         candidate = self._next()
+        self._idle = candidate is None
         staged = candidate and candidate.staged and self._installed.state.arriving == candidate.offer.id
         self.ready = candidate if staged else None
         if staged or not candidate:
@@ -104,9 +124,16 @@ class Receiver(Worker):
             self._stage(candidate)
         except _WithdrawnError:
             pass
-        except (UpdateError, OSError) as error:
+        except (VoxkioskError, OSError) as error:
             self.put_off(candidate, error)
         return True
+
+    def _drop_withdrawn_copies(self) -> None:
+        offered = {offer.id for offer in self._offers.copy().values()}
+        for path, offer in list(self._files.items()) if self.has_connected else []:
+            if path.name.startswith(HELD) and offer.id not in offered:
+                self._inbox.discard(path)
+                del self._files[path]
 
     def _look_for_files(self) -> None:
         earlier, self._files = self._files, {}
@@ -117,7 +144,7 @@ class Receiver(Worker):
 
     def _next(self) -> Candidate | None:
         withdrawn, self._withdrawn = self._withdrawn, set()
-        offers = self._files | self._offers
+        offers: dict[Origin, Offer] = self._files | self._offers
         earlier, self._looked_at = self._looked_at, {}
         for origin, offer in offers.items():
             known = origin in earlier and earlier[origin][0] is offer
@@ -129,15 +156,17 @@ class Receiver(Worker):
         self._installed.forget_all_but({offer.id for offer in offers.values()}, withdrawn)
         due = [c for _, c in self._looked_at.values() if c and c.retry_at <= time.monotonic()]
         due = [c for c in due if self._installed.state.newer_parts(c.update)]
-        newest = {s: c.update.serial for c in sorted(due, key=_order) for s in c.update.slots.values()}
-        needed = [c for c in due if c.update.serial in map(newest.get, c.update.slots.values())]
+        newest = {s: c.update.serial for c in sorted(due, key=_order) for s in c.update.slots}
+        needed = [c for c in due if c.update.serial in map(newest.get, c.update.slots)]
         return min(needed, key=_order, default=None)
 
     def _judge(self, origin: Origin, offer: Offer) -> Candidate | None:
         earlier = self._installed.state.report_of(offer.id)
-        if not (earlier and earlier.state in SETTLED):
+        on_trial = any(trial.report.id == offer.id for trial in self._installed.state.trials)
+        if not (on_trial or (earlier and earlier.state in SETTLED)):
             try:
                 update = offer.verified(self._keys, self._targets, signed_by_apart)
+                require_replaceable(update, self._config)
             except UpdateError as error:
                 self._installed.tell(UpdateReport(id=offer.id, state="refused", message=str(error)[:300]))
                 return None
@@ -163,8 +192,23 @@ class Receiver(Worker):
         ]
         at_hand = (path for folder in folders for path in folder.rglob("*"))
         stage(installed.place(candidate.offer.id), files, self._source(candidate), at_hand, self.beat)
+        try:
+            self._check(candidate)
+        except BrokerError:
+            self._hold(candidate)
+            raise
         candidate.staged = True
         installed.tell(candidate.report.now("waiting", "for the kiosk to be free, and for its self-test"))
+
+    def _hold(self, candidate: Candidate) -> None:
+        """Once the broker has its new certificate or password, the kiosk could not fetch the update again."""
+        paths = [self._installed.place(candidate.offer.id) / name for name in candidate.update.files]
+        small = candidate.update.size <= MAX_HELD_BYTES
+        if isinstance(candidate.origin, str) and small and all(map(Path.exists, paths)):
+            self._inbox.hold(
+                candidate.offer.id, b"".join([candidate.offer.raw, *map(Path.read_bytes, paths)])
+            )
+            self._look_for_files()
 
     def _source(self, candidate: Candidate) -> Source:
         if isinstance(candidate.origin, str):
@@ -205,6 +249,7 @@ class Receiver(Worker):
     def _connected(self) -> None:
         """The broker now gives every offer anew, but says nothing of one that was withdrawn meanwhile."""
         self._offers, self.ready, self._heard = {}, None, True
+        self.has_connected = True
         self.wake()
 
 

@@ -1,8 +1,11 @@
 """Where updates lie on a broker: beside the kiosks' own prefix, whose subscribers expect JSON."""
 
+import hashlib
+
 from voxkiosk.updates.format import ALL, File, Update
 
 OFFER = "offer"
+MAX_LEVEL_CHARS = 100  # some brokers allow a topic 256 bytes in all
 STOCK = "stock"
 """Lists the pieces that may be on the broker, so that a sender can clear them."""
 
@@ -23,7 +26,10 @@ def everywhere(prefix: str, *names: str) -> list[str]:
 
 def place(prefix: str, target: str, update: Update) -> str:
     """The level that holds an update's topics. A later update for the same slots replaces it."""
-    return f"{below(prefix, target)}/{'.'.join(update.slots.values())}"
+    level = ".".join(update.slots)
+    if len(level) > MAX_LEVEL_CHARS:
+        level = hashlib.sha256(level.encode()).hexdigest()[:24]
+    return f"{below(prefix, target)}/{level}"
 
 
 def target_of(prefix: str, place: str) -> str:

@@ -7,6 +7,7 @@ back. A power cut leaves that file empty, and the update gets another try.
 import contextlib
 import faulthandler
 import time
+from collections.abc import Collection
 from typing import TextIO
 
 from voxkiosk.updates.installed import InstalledUpdates, Trial
@@ -52,13 +53,18 @@ class TrialMonitor:
             self.stop()
             self.begin(limit_s, None)
 
-    def tested(self) -> None:
+    def tested(self, working: Collection[str] = (), note: str = "") -> None:
+        """After the self-test. The update has passed once all that must work with it is `working`."""
         faulthandler.cancel_dump_traceback_later()
-        if trial := self.untested:
-            self._installed.approve(trial)
+        if (trial := self.untested) and set(trial.must_work) <= set(working):
+            self._installed.approve(trial, note)
 
     def review(self, takes: int) -> None:
-        if self.watching and (takes >= TAKES or time.monotonic() - self._began > LONGEST_S):
+        if (
+            self.watching
+            and not self.untested
+            and (takes >= TAKES or time.monotonic() - self._began > LONGEST_S)
+        ):
             self._installed.end_trials()
             self.stop()
 

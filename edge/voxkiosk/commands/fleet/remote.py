@@ -25,12 +25,17 @@ def _asking(function: Callable[..., dict[str, Any]]) -> Callable[..., None]:
     def command(
         fleet: "FleetConfig", kiosks: tuple[str, ...], as_json: bool, wait: float = 0, **options: Any
     ) -> None:
-        from voxkiosk.fleet.remote import ask
+        from voxkiosk.fleet.remote import ask, choose_pack
         from voxkiosk.updates.format import ALL, target
 
         targets = [target(name if ":" in name or name == ALL else f"device:{name}") for name in kiosks]
         failed = False
-        for reply in ask(fleet, targets, wait, **function(**options)):
+        fields = function(**options)
+        for reply in (
+            choose_pack(fleet, targets, wait, fields["pack"])
+            if "pack" in fields
+            else ask(fleet, targets, wait, **fields)
+        ):
             failed |= not reply.ok
             if not as_json:
                 word, colour = ("ok", "green") if reply.ok else ("failed", "red")
@@ -75,7 +80,7 @@ def reload() -> dict[str, Any]:
 @_wait
 @_asking
 def choose_pack(pack: str) -> dict[str, Any]:
-    """Have kiosks run another of their packs."""
+    """Have kiosks run another of their packs. One that is offline does so when it returns."""
     return {"command": "pack", "pack": pack}
 
 

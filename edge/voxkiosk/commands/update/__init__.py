@@ -7,4 +7,4 @@ from voxkiosk.commands.update import install, rollout, signing
 
 @click.group(commands=[*signing.COMMANDS, *rollout.COMMANDS, install.install])
 def command() -> None:
-    """Sign packs and model sets, and bring them to kiosks."""
+    """Sign packs, model sets, settings and keys, and bring them to kiosks."""

@@ -26,9 +26,8 @@ LISTED = 20
 def title(id: str, update: "Update", targets: Sequence[str]) -> str:
     standby = " on standby" if update.standby else ""
     size = f"{update.size / 1e6:.1f} MB" if update.size >= 1e6 else f"{update.size:,} bytes"
-    return plain(
-        f"update {id}: {update.holds}{standby}, {size}, serial {update.serial}, for {', '.join(targets)}"
-    )
+    facts = [f"{update.holds}{standby}", *[size] * bool(update.files), f"serial {update.serial}"]
+    return plain(f"update {id}: {', '.join(facts)}, for {', '.join(targets)}")
 
 
 def _summary(kiosks: Sequence["Progress"]) -> str:
@@ -41,7 +40,8 @@ def _print(kiosks: Sequence["Progress"], everyone: bool = False) -> None:
 
     urgency = {"failed": 0, "refused": 1, "stalled": 2}
     listed = sorted(
-        (k for k in kiosks if everyone or k.state not in TAKEN), key=lambda k: urgency.get(k.state, 3)
+        (k for k in kiosks if everyone or k.state not in TAKEN or (k.state == "installed" and k.message)),
+        key=lambda k: urgency.get(k.state, 3),
     )
     click.echo(f"  {_summary(kiosks)}")
     for kiosk in listed if everyone else listed[:LISTED]:

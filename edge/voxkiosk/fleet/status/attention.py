@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 
+from voxkiosk.config.digest import differing
 from voxkiosk.fleet.roster import Device
 from voxkiosk.mqtt.messages import TROUBLED, BoardStatus, Health
 from voxkiosk.storage.pseudonyms import canonical
@@ -28,6 +29,8 @@ class Triaged:
     device: Device
     urgency: Urgency
     reasons: tuple[str, ...]
+    differing: tuple[str, ...] = ()
+    """The settings in which it differs from the fleet's commonest configuration. That may be meant."""
 
 
 def triage(devices: list[Device], now: datetime, health_s: float) -> list[Triaged]:
@@ -36,6 +39,9 @@ def triage(devices: list[Device], now: datetime, health_s: float) -> list[Triage
     for device in devices:
         if device.health and device.site:
             keys[canonical(device.site)][device.health.site_key] += 1
+    settings = [device.health.settings for device in devices if device.health and device.health.settings]
+    counts = collections.Counter(each.digest for each in settings)
+    usual = max(settings, key=lambda each: (counts[each.digest], each.digest), default=None)
     triaged = []
     for device in devices:
         found = _of_state(device, now, max(SILENT_AFTER_S, 3 * health_s))
@@ -45,7 +51,10 @@ def triage(devices: list[Device], now: datetime, health_s: float) -> list[Triage
             if len(at_site) > 1 and 2 * at_site[health.site_key] <= at_site.total():
                 found.append((Urgency.DEGRADED, "its site key differs from others at its site"))
         found.sort(key=lambda finding: finding[0])
-        triaged.append(Triaged(device, found[0][0] if found else Urgency.NONE, tuple(r for _, r in found)))
+        own = health and health.settings
+        other = differing(own.keys, usual.keys) if own and usual and own.digest != usual.digest else []
+        urgency = found[0][0] if found else Urgency.NONE
+        triaged.append(Triaged(device, urgency, tuple(reason for _, reason in found), tuple(other)))
     return sorted(triaged, key=lambda entry: (entry.urgency, entry.device.name))
 
 

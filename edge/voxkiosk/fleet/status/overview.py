@@ -19,8 +19,10 @@ HEADER = (
     "PACK",
     "VERSION",
     "MODELS",
+    "SETTINGS",
 )
 MAX_CELL_CHARS = 64
+NAMED_SETTINGS = 2
 
 
 def as_json(entry: Triaged) -> str:
@@ -30,6 +32,7 @@ def as_json(entry: Triaged) -> str:
         "device": device.name,
         "state": device.state,
         "attention": entry.reasons,
+        "differing_settings": entry.differing,
         "seq": status and status.seq,
         "site": device.site,
         "groups": device.groups,
@@ -49,8 +52,10 @@ def summary(triaged: list[Triaged]) -> str:
     states = collections.Counter(entry.device.state for entry in triaged)
     counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
     troubled = sum(bool(entry.reasons) for entry in triaged)
+    differing = sum(bool(entry.differing) for entry in triaged)
+    line = f"Devices: {len(triaged)} ({counts}). In need of attention: {troubled}."
     return (
-        f"Devices: {len(triaged)} ({counts}). In need of attention: {troubled}." if triaged else "No devices."
+        line + f" With other settings than most: {differing}." * bool(differing) if triaged else "No devices."
     )
 
 
@@ -66,8 +71,14 @@ def _cells(entry: Triaged, now: datetime) -> list[str]:
             health.pack,
             health.versions.get("voxkiosk", "-"),
             hashlib.sha256(repr(models).encode()).hexdigest()[:6] if models else "-",
+            _settings(entry, health.settings.digest) if health.settings else "-",
         ]
     return [plain(cell)[:MAX_CELL_CHARS] for cell in cells] + ["-"] * (len(HEADER) - len(cells))
+
+
+def _settings(entry: Triaged, digest: str) -> str:
+    named, more = entry.differing[:NAMED_SETTINGS], len(entry.differing) - NAMED_SETTINGS
+    return f"{digest} ({', '.join(named)}{f' +{more}' * (more > 0)})" if named else digest
 
 
 def _last_result(entry: Triaged, now: datetime) -> str:
