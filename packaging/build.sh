@@ -73,7 +73,7 @@ prepare_cross_compiler() {
     apt-get "$@" update
     (cd "$work/apt" && apt-get "$@" download "libpython3.$minor-dev" && dpkg -x ./*.deb .)
     export CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
-        CFLAGS="-idirafter $work/apt/usr/include" _PYTHON_HOST_PLATFORM=linux-aarch64
+        CFLAGS="-idirafter $work/apt/usr/include"
 }
 
 # From a copy, which gets the package's version, so that a kiosk reports the very build that it runs.
@@ -82,8 +82,11 @@ build_wheel() (
     tar -C "$checkout" -c --exclude='*.so' --exclude=__pycache__ \
         edge converter models native pyproject.toml setup.py README.md LICENSE NOTICE | tar -C "$work/source" -x
     sed -i "s/^__version__ = .*/__version__ = \"$version\"/" "$work/source/edge/voxkiosk/__init__.py"
-    [ "$architecture" = "$builder_architecture" ] || prepare_cross_compiler
-    pip wheel --no-deps --wheel-dir "$work/wheel" "$work/source"
+    if [ "$architecture" != "$builder_architecture" ]; then
+        prepare_cross_compiler
+        set -- --config-settings=--build-option=--plat-name=linux_aarch64
+    fi
+    pip wheel "$@" --no-deps --wheel-dir "$work/wheel" "$work/source"
 )
 
 install_wheel() {
