@@ -11,14 +11,16 @@ $(VENV)/fhir-server/ready: tests/rigs/fhir_server/package.json | $(DEV)
 	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --silent
 	touch $@
 
-.PHONY: bench-report report-picture fhir-codes
+.PHONY: bench-report pictures fhir-codes
 
 bench: bench-report
 
 bench-report: $(DEV)
 	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python benchmarks/report.py $(DATA)
 
-report-picture: $(DEV)
+# The manual's pictures, from synthetic speech.
+pictures: $(DEV)
+	PYTHONPATH=tests $(BIN)/python -m rigs.manual_pictures docs/pictures
 	PYTHONPATH=tests $(BIN)/python -m rigs.sample_report docs/pictures/report.png
 
 fhir-codes: $(DEV)
