@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from voxkiosk.config import PrivacySettings
 from voxkiosk.daemon.command_log import CommandLog
+from voxkiosk.daemon.fault_log import FaultLog
 from voxkiosk.errors import VoxkioskError
 from voxkiosk.hardware import host
 from voxkiosk.mqtt.messages import MAINTENANCE_COMMANDS, Command, Reply, Resending
@@ -37,12 +38,14 @@ class Remote:
         post: Callable[[Event], None],
         log: CommandLog | None = None,
         defer: Callable[[Command], Reply] | None = None,
+        fault_log: FaultLog | None = None,
     ) -> None:
         self._privacy = privacy
         self._outbox = outbox
         self._post = post
         self._log = log or CommandLog()
         self._defer = defer
+        self._fault_log = fault_log
         self._owed_until = 0.0
 
     def obey(self, payload: bytes) -> Reply:
@@ -91,6 +94,11 @@ class Remote:
             reply = note(True, "a visit starts, unless one is under way")
             self._post(RemoteStart())
             return reply
+        if command.command == "logs":
+            if not self._fault_log:
+                raise VoxkioskError("this kiosk keeps no log of faults")
+            faults = self._fault_log.faults
+            return Reply(id=command.id, ok=True, message=f"faults in its log: {len(faults)}", faults=faults)
         if not self._defer:
             raise VoxkioskError("this kiosk is replaying files")
         return self._defer(command)

@@ -6,7 +6,7 @@ from voxkiosk.config import Config
 from voxkiosk.doctor.finding import Check
 from voxkiosk.hardware.host import device_id
 from voxkiosk.mqtt.connection import Broker, BrokerError, RefusedError
-from voxkiosk.mqtt.trial import WillRefusedError, try_out
+from voxkiosk.mqtt.trial import TopicChangedError, WillRefusedError, try_out
 from voxkiosk.storage import state_dir
 from voxkiosk.storage.pseudonyms import site_key
 
@@ -24,6 +24,8 @@ def check_broker(config: Config) -> Check:
     except WillRefusedError as error:
         fix = "On the broker, allow retained messages at QoS 1, and let this kiosk write to its status topic."
         return Check("failed", str(error), fix)
+    except TopicChangedError as error:
+        return Check("failed", str(error), "On this broker, use no dot in `device` or `prefix`.")
     except RefusedError as error:
         own = broker.topic(device, "#")
         fix = f"Check `username` and the mqtt-password credential, and that the broker's ACL allows {own}."

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from voxkiosk.errors import ConfigError
 from voxkiosk.fleet.roster import Device, connected, known_devices, sender
 from voxkiosk.fleet.settings import FleetConfig
-from voxkiosk.mqtt.messages import MAINTENANCE_COMMANDS, Command, Reply
+from voxkiosk.mqtt.messages import MAINTENANCE_COMMANDS, Command, LoggedFault, Reply
 from voxkiosk.settings_file import first_fault
 from voxkiosk.updates.format import targets_of
 
@@ -32,6 +32,7 @@ class DeviceReply:
     done: bool = True
     """False while the kiosk has only accepted the command."""
     reached: bool = True
+    faults: tuple[LoggedFault, ...] | None = None
 
 
 def within(devices: Iterable[Device], targets: Collection[str]) -> list[Device]:
@@ -75,7 +76,7 @@ def choose_pack(
             yield reply
         else:
             offline[reply.device] = reply
-    known = {device.name: device for device in (known_devices(fleet) if offline else [])}
+    known = {device.name: device for device in (known_devices(fleet, offline) if offline else [])}
     choice = Command(id=uuid.uuid4().hex, command="pack", pack=pack, serial=serial)
     payloads = dict.fromkeys(obeyed, "") | dict.fromkeys(
         offline.keys() & known, choice.model_dump_json(exclude_defaults=True)
@@ -109,7 +110,7 @@ def _gather(fleet: FleetConfig, names: list[str], command: Command, wait_s: floa
                 if reply.id is None:  # it may answer someone else's command, so the wait goes on
                     unread[name] = f"it could not read the command, and may need an upgrade: {reply.message}"
                 elif name in deadlines and (reply.done or name not in accepted):
-                    yield DeviceReply(name, reply.ok, reply.message, reply.done)
+                    yield DeviceReply(name, reply.ok, reply.message, reply.done, faults=reply.faults)
                     accepted.add(name)
                     deadlines[name] = began + wait_s
                     if reply.done:

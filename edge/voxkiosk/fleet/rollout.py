@@ -1,6 +1,7 @@
 """Puts updates on the broker as retained messages, takes them off, and says which kiosks have them."""
 
 import contextlib
+import secrets
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from voxkiosk.updates.keys import UpdateError
 
 _FILES = TypeAdapter(set[File])
 UNDER_WAY = ("pending", "downloading", "stalled", "waiting")
+TRIAL_EXPIRY_S = 60
 TAKEN = ("installed", "outdated")
 
 
@@ -40,7 +42,7 @@ class BrokerUpdates:
 
     def __init__(self, fleet: FleetConfig) -> None:
         fleet.require_account("operator", "read or send updates")
-        self._prefix = fleet.mqtt.prefix
+        self._fleet, self._prefix = fleet, fleet.mqtt.prefix
         self._roster = Roster()
         self._retained: dict[str, bytes] = {}
         self._arrival = Retained()
@@ -101,7 +103,7 @@ class BrokerUpdates:
         return [merged[id]] if id else list(merged.values())
 
     def follow_kiosks(self) -> None:
-        self._roster.follow(self._broker, self._connection)
+        self._roster.follow(self._fleet, self._broker, self._connection)
 
     def progress(self, id: str, targets: Collection[str]) -> list[Progress]:
         """Of each kiosk that the broker knows, as of now. It needs `follow_kiosks`."""
@@ -112,7 +114,8 @@ class BrokerUpdates:
         """By place. Reading the offers also reads the stock lists."""
         self._retained = {}
         filters = topics.everywhere(self._prefix, topics.OFFER, topics.STOCK)
-        self._arrival.fetch(self._broker, self._connection, filters)
+        if not self._arrival.fetch(self._broker, self._connection, filters):
+            self._require_retained_wildcards()
         for topic in filters:
             self._connection.unsubscribe(topic)
         offered = {}
@@ -123,6 +126,19 @@ class BrokerUpdates:
                     offer, target = Offer(payload), topics.target_of(self._prefix, place)
                     offered[place] = Sent(offer.id, offer.unverified(), (target,))
         return offered
+
+    def _require_retained_wildcards(self) -> None:
+        """Kiosks find their offers by a wildcard, so without this an update would miss any that is away."""
+        level = f"{topics.below(self._prefix, ALL)}/trial-{secrets.token_hex(4)}"
+        self._connection.publish_all([(f"{level}/trial", "{}")], retain=True, expiry_s=TRIAL_EXPIRY_S)
+        found = self._arrival.fetch(self._broker, self._connection, [f"{level}/+"])
+        self._connection.unsubscribe(f"{level}/+")
+        self._connection.publish(f"{level}/trial", b"", retain=True)
+        if not found:
+            raise UpdateError(
+                f"{self._broker} sends no retained message to a wildcard, so it cannot carry updates: "
+                "use a USB stick, or `voxkiosk update install` on the kiosk"
+            )
 
     def _stock(self, place: str) -> set[File]:
         with contextlib.suppress(ValidationError):

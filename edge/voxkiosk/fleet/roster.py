@@ -1,11 +1,13 @@
 """The devices that a broker knows, from their retained status and health."""
 
+import collections
 import contextlib
 import functools
 import json
+import logging
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -18,7 +20,12 @@ from voxkiosk.mqtt.connection import Broker, Connection
 from voxkiosk.mqtt.messages import Health, Status
 from voxkiosk.settings_file import first_fault
 
+log = logging.getLogger(__name__)
+
 QUIET_S = 0.3  # MQTT marks no end to the retained messages
+MAX_SUBSCRIPTIONS = 40  # by name, at a time: AWS IoT Core allows 50 to a connection
+_NO_WILDCARDS = "sends no retained message to a wildcard"
+_HOW_TO_LIST = 'list the kiosks at the top of fleet.toml, as devices = ["ID", ...]'
 
 PayloadT = TypeVar("PayloadT", Status, Health)
 
@@ -109,17 +116,36 @@ class Retained:
     """Knows when the retained messages have come."""
 
     def __init__(self) -> None:
-        self._latest = 0.0
+        self._latest, self._count = 0.0, 0
 
     def hear(self, message: MQTTMessage) -> None:
         if message.retain:
-            self._latest = time.monotonic()
+            self._latest, self._count = time.monotonic(), self._count + 1
 
-    def fetch(self, broker: Broker, connection: Connection, filters: Iterable[str]) -> None:
+    def fetch(self, broker: Broker, connection: Connection, filters: Iterable[str]) -> bool:
+        """Tells whether any came."""
+        before = self._count
         # At QoS 1, Mosquitto by default drops all but 1,000 of them.
         for topics in filters:
             connection.subscribe(topics, qos=0)
         connection.unsubscribe(broker.topic("-", "-"))  # its answer is queued behind them
+        self._await_quiet(connection)
+        return self._count > before
+
+    def fetch_each(self, connection: Connection, topics: Iterable[str]) -> bool:
+        """As `fetch`, for any number of topics. None of them stays subscribed."""
+        before, subscribed = self._count, collections.deque[str]()
+        for topic in topics:
+            connection.subscribe(topic, qos=0)
+            subscribed.append(topic)
+            if len(subscribed) >= MAX_SUBSCRIPTIONS:
+                connection.unsubscribe(subscribed.popleft())
+        self._await_quiet(connection)
+        for topic in subscribed:
+            connection.unsubscribe(topic)
+        return self._count > before
+
+    def _await_quiet(self, connection: Connection) -> None:
         self._latest = time.monotonic()
         while (left_s := self._latest + QUIET_S - time.monotonic()) > 0:
             time.sleep(left_s)
@@ -127,11 +153,18 @@ class Retained:
 
 
 class Roster:
-    """Kept current by `hear` on a connection's thread, and read from any other."""
+    """Kept current by `hear` on a connection's thread, and read from any other.
+
+    Some brokers send no retained message to a wildcard, and so look like a fleet without kiosks.
+    Until a wildcard has brought one, each kiosk whose name is known is therefore also asked for by name.
+    """
 
     def __init__(self) -> None:
         self._devices: dict[str, Device] = {}
         self._retained = Retained()
+        self._looked_up: set[str] = set()
+        self._wildcards_work: bool | None = None
+        """None until any retained message has come."""
 
     def hear(self, message: MQTTMessage) -> None:
         """Takes a status or a health. An empty one is how a retired device's are cleared."""
@@ -146,19 +179,50 @@ class Roster:
             self._devices.pop(name, None)
         self._retained.hear(message)
 
-    def follow(self, broker: Broker, connection: Connection) -> None:
-        """Subscribes, and returns when the retained messages have come."""
-        self._retained.fetch(broker, connection, [broker.topic("+", name) for name in ("status", "health")])
+    def follow(
+        self, fleet: FleetConfig, broker: Broker, connection: Connection, names: Collection[str] = ()
+    ) -> None:
+        """Subscribes, and returns when the retained messages have come. `names` are kiosks that may exist."""
+        if self._fetch_all(broker, connection):
+            self._wildcards_work = True
+            return
+        self.look_up(broker, connection, [*fleet.devices, *names])
+        if self._wildcards_work is None and not fleet.devices:
+            log.warning(
+                "no kiosk has connected yet, or %s %s; if so, %s", broker, _NO_WILDCARDS, _HOW_TO_LIST
+            )
+
+    def has_yet_to_look_up(self, name: str) -> bool:
+        return not self._wildcards_work and name not in self._looked_up
+
+    def look_up(self, broker: Broker, connection: Connection, names: Collection[str]) -> None:
+        """Fetches what is retained of these kiosks, and of those that were heard, unless it has come."""
+        if self._wildcards_work or not (new := {*names, *self._devices.copy()} - self._looked_up):
+            return
+        self._looked_up |= new
+        askable = sorted(name for name in new if name and name.isprintable() and not set(name) & set("/+#"))
+        topics = (broker.topic(name, what) for name in askable for what in ("status", "health"))
+        if self._retained.fetch_each(connection, topics) and self._wildcards_work is None:
+            self._wildcards_work = self._fetch_all(broker, connection)  # the first kiosk may have just come
+            if not self._wildcards_work:
+                log.warning(
+                    "%s %s, so a kiosk is left out unless `devices` in fleet.toml lists it or it reports now",
+                    broker,
+                    _NO_WILDCARDS,
+                )
+
+    def _fetch_all(self, broker: Broker, connection: Connection) -> bool:
+        return self._retained.fetch(broker, connection, [broker.topic("+", n) for n in ("status", "health")])
 
     def devices(self) -> list[Device]:
         return sorted(self._devices.copy().values(), key=lambda device: device.name)
 
 
-def known_devices(fleet: FleetConfig) -> list[Device]:
+def known_devices(fleet: FleetConfig, names: Collection[str] = ()) -> list[Device]:
     """Every device that has ever connected and is not retired, by name."""
     roster = Roster()
     with connected(fleet, roster.hear) as (broker, connection):
-        roster.follow(broker, connection)
+        roster.follow(fleet, broker, connection, names)
     return roster.devices()
 
 

@@ -26,6 +26,8 @@ class CollectorSettings(Section):
 
 class FleetConfig(SettingsFile):
     format: Literal[1] = 1
+    devices: tuple[str, ...] = ()
+    """The kiosks' ids, for a broker that has to be asked for each by name."""
     mqtt: MqttSettings
     collector: CollectorSettings = CollectorSettings()
 

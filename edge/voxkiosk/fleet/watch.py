@@ -2,6 +2,8 @@
 
 import collections
 import contextlib
+from collections.abc import Collection
+from datetime import datetime
 
 from paho.mqtt.client import MQTTMessage
 from pydantic import ValidationError
@@ -23,10 +25,14 @@ class Watch(Worker):
         super().__init__()
         self._fleet = fleet
         self._commanding = commanding
+        self.names: Collection[str] = ()
+        """Kiosks to ask for by name, on a broker that needs it. Set, then `wake`."""
         self.roster: Roster | None = None
         """None while the broker is away."""
         self.commands: collections.deque[tuple[str, str]] = collections.deque()
         """Each a device and a payload. Append, then `wake`."""
+        self.certificate_expiry: datetime | None = None
+        """Of the broker's, at the latest connection."""
         self.replies: collections.deque[tuple[str, Reply]] = collections.deque(maxlen=MAX_WAITING_REPLIES)
 
     def work(self) -> None:
@@ -46,14 +52,17 @@ class Watch(Worker):
             device, name = sender(message.topic)
             if name != "reply":
                 roster.hear(message)
+                if roster.has_yet_to_look_up(device):
+                    self.wake()
             elif not message.retain:
                 with contextlib.suppress(ValidationError):
                     self.replies.append((device, Reply.model_validate_json(message.payload)))
 
         with connected(self._fleet, hear, self.wake) as (broker, connection):
+            self.certificate_expiry = connection.certificate_expiry
             if self._commanding:
                 connection.subscribe(broker.topic("+", "reply"))
-            roster.follow(broker, connection)
+            roster.follow(self._fleet, broker, connection, self.names)
             self.roster = roster
             self.report(None)
             while not self.stopping:
@@ -62,4 +71,5 @@ class Watch(Worker):
                     device, payload = self.commands.popleft()
                     connection.publish(broker.topic(device, "command"), payload)
                 else:
+                    roster.look_up(broker, connection, self.names)
                     self.wait(60)

@@ -24,6 +24,7 @@ IN_FLIGHT = 10
 MAX_INCOMING_BYTES = 1 << 20
 _SUCCESS = ReasonCode(PacketTypes.UNSUBACK)
 _PROBE = ("voxkiosk", "probe")  # an MQTT 5 user property
+_PASSING = ("Unspecified error", "Implementation specific error", "Quota exceeded")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -33,6 +34,10 @@ class BrokerError(VoxkioskError):
 
 class RefusedError(BrokerError):
     """A broker that answers, and says no."""
+
+
+class PassingRefusalError(RefusedError):
+    """A refusal for a reason of the broker's own, such as a quota. The same request may soon succeed."""
 
 
 class Broker:
@@ -189,7 +194,8 @@ class Connection:
             cause = "the connection closed" if self.lost else f"no answer came in {ANSWER_WITHIN_S} s"
             raise BrokerError(f"{self._broker}: {cause} during {what}")
         if reason.is_failure:  # "No matching subscribers" is non-zero, but a success
-            raise RefusedError(f"{self._broker} refused {what}: {reason}")
+            kind = PassingRefusalError if str(reason) in _PASSING else RefusedError
+            raise kind(f"{self._broker} refused {what}: {reason}")
 
     def _logged_in(self, reason: ReasonCode, terms: Properties | None) -> None:
         self.terms = terms

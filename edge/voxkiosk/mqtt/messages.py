@@ -135,7 +135,7 @@ class Command(Payload):
     model_config = ConfigDict(extra="forbid")
 
     id: Annotated[str, Field(min_length=1, max_length=100)]
-    command: Literal["ping", "resend", "start", "self-test", "reload", "pack"]
+    command: Literal["ping", "resend", "start", "self-test", "reload", "pack", "logs"]
     from_seq: Annotated[int, Field(ge=1, lt=2**63)] = 1
     """For `resend`: the first result to send again."""
     epoch: Annotated[str, Field(max_length=100)] | None = None
@@ -166,6 +166,23 @@ class Resending(BaseModel):
     """The first number that it still has, of those that were asked for. None if it has none of them."""
 
 
+class LoggedFault(BaseModel):
+    """One kind of fault that a kiosk has had. It says nothing about a person."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    message: str
+    """As it was the last time."""
+    first: AwareDatetime
+    """When it first began."""
+    last: AwareDatetime
+    """When it was last seen."""
+    count: int
+    """How often it has begun."""
+    clock_synced: bool
+    """False if either time may be far off."""
+
+
 class Reply(Payload):
     id: str | None
     """None if the command could not be read."""
@@ -174,6 +191,8 @@ class Reply(Payload):
     done: bool = True
     """False if the command is accepted, and a second reply will give its outcome."""
     resending: Resending | None = None
+    faults: tuple[LoggedFault, ...] | None = None
+    """For `logs`: the latest last."""
 
 
 PAYLOADS: dict[str, type[BaseModel]] = {

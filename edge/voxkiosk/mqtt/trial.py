@@ -11,11 +11,15 @@ from paho.mqtt.client import MQTTMessage
 from voxkiosk.mqtt.connection import Broker, BrokerError, Connection, RefusedError
 from voxkiosk.mqtt.messages import Reply, Status
 
-RETAINED_WITHIN_S = 0.3
+MESSAGE_WITHIN_S = 0.3
 
 
 class WillRefusedError(RefusedError):
     """A broker that takes the kiosk's login, but not its retained last will."""
+
+
+class TopicChangedError(BrokerError):
+    """A broker that delivers a kiosk's messages under another topic."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,12 @@ def try_out(
     client_id, status_topic = f"{device}-{purpose}", broker.topic(device, "status")
     topic = broker.topic(device, "reply")  # on `result`, a collector would have to set it aside
     with Connection(broker, client_id) as connection:
-        connection.publish(topic, Reply(id=purpose, ok=True, message="a test").model_dump_json())
+        connection.publish(topic, test := Reply(id=purpose, ok=True, message="a test").model_dump_json())
         expiry = connection.certificate_expiry
     # Repeating the retained status tells subscribers nothing new, even if the will is published after all.
-    status = _retained(broker, client_id, status_topic) or (
-        Status(device=device, state=state, epoch=None, first_seq=1, seq=0).model_dump_json()
-    )
+    retained = _first_message(broker, client_id, status_topic)
+    unnumbered = Status(device=device, state=state, epoch=None, first_seq=1, seq=0)
+    status = bytes(retained.payload) if retained else unnumbered.model_dump_json()
     try:
         Connection(broker, client_id, will=(status_topic, status)).close(orderly=True)
         # Mosquitto accepts any will, and drops it later if the client may not write to its topic.
@@ -48,16 +52,27 @@ def try_out(
         raise WillRefusedError(
             f"the retained last will on {status_topic} is not accepted: {error}"
         ) from error
+    if "." in status_topic:
+        _require_dots_kept(broker, client_id, topic, test)
     return Tried(topic, expiry)
 
 
-def _retained(broker: Broker, client_id: str, topic: str) -> bytes | None:
+def _require_dots_kept(broker: Broker, client_id: str, topic: str, payload: str) -> None:
+    """RabbitMQ acknowledges a publish to `ward.3`, and delivers it as `ward/3`, where nobody listens."""
+    heard = _first_message(broker, client_id, topic, payload)
+    if heard and heard.topic != topic:
+        raise TopicChangedError(f"{broker} delivers {topic} as {heard.topic}, so no result would arrive")
+
+
+def _first_message(broker: Broker, client_id: str, topic: str, to_send: str = "") -> MQTTMessage | None:
     """On a connection of its own: some brokers hang up on a subscription that they forbid."""
     inbox: queue.SimpleQueue[MQTTMessage] = queue.SimpleQueue()
     with (
         contextlib.suppress(BrokerError, queue.Empty),
-        Connection(broker, client_id, on_message=inbox.put) as reader,
+        Connection(broker, client_id, on_message=inbox.put) as connection,
     ):
-        reader.subscribe(topic, qos=0)
-        return bytes(inbox.get(timeout=RETAINED_WITHIN_S).payload)
+        connection.subscribe(topic, qos=0)
+        if to_send:
+            connection.publish(topic, to_send)
+        return inbox.get(timeout=MESSAGE_WITHIN_S)
     return None

@@ -13,7 +13,7 @@ from typing import Literal
 from paho.mqtt.client import MQTTMessage
 from pydantic import ValidationError
 
-from voxkiosk.mqtt.connection import Broker, BrokerError, Connection, RefusedError
+from voxkiosk.mqtt.connection import Broker, BrokerError, Connection, PassingRefusalError, RefusedError
 from voxkiosk.mqtt.messages import BoardStatus, Command, Health, KeptEpoch, Reply, Status
 from voxkiosk.mqtt.retained import RetainedMessages
 from voxkiosk.storage.archive import Row
@@ -27,6 +27,7 @@ FIRST_RETRY_S = 0.1
 LAST_RETRY_S = 20.0
 STEADY_AFTER_S = 5  # a connection that lasts less may be one of two that evict each other
 BARRED_S = 300  # how long a topic other than `result` is left alone after a refusal
+BRIEFLY_BARRED_S = 1  # or after one that may pass
 IDLE_S = 2.0  # between looks for results that another process has stored, such as an erasure
 MAX_OTHER_BOARDS = 10
 MAX_WAITING_COMMANDS = 100
@@ -99,10 +100,13 @@ class Uplink(Worker):
         if updates:
             updates.wake = self.wake
         self._health: Health | None = None
-        self._retained: dict[str, Status | Health] = {}
+        self._retained: dict[str, Status | Health | None] = {}
+        """What this connection has had retained. None for what must be sent again."""
         # Mosquitto 2.0 hangs up after a refusal, so what was refused is remembered across connections.
         self._barred_until: dict[str, float] = {}
+        self._warned_of: dict[str, str] = {}
         self._refusal: str | None = None
+        self._called_lost = False
         self._refusals = _Backoff()
         self._answered = False
         self._other_boards: dict[str | None, BoardStatus] = {}
@@ -145,6 +149,8 @@ class Uplink(Worker):
                 self._updates.open(connection)
             while not self.stopping:
                 connection.require_open()
+                if self._called_lost:
+                    self._called_lost, self._retained["status"] = False, None
                 self._retain(connection, "health", self._health)
                 self._answer_one(connection)
                 if self._updates:
@@ -171,12 +177,16 @@ class Uplink(Worker):
                 connection.subscribe(self._topic("status"), qos=0)
                 self._may_read_status = True
 
-    def _heard_status(self, payload: bytes) -> None:
+    def _heard_status(self, message: MQTTMessage) -> None:
         with contextlib.suppress(ValidationError):
-            heard = BoardStatus.model_validate_json(payload)
+            heard = BoardStatus.model_validate_json(message.payload)
             if heard.board not in (None, self._outbox.board):
                 boards = self._other_boards | {heard.board: heard}
                 self._other_boards = dict(list(boards.items())[-MAX_OTHER_BOARDS:])
+                self.wake()
+            elif heard.board and heard.state == "lost" and not message.retain:
+                # A broker may publish the will of the last connection after this one's first status.
+                self._called_lost = True
                 self.wake()
 
     def _deliver_one(self, connection: Connection) -> bool:
@@ -207,24 +217,33 @@ class Uplink(Worker):
 
     def _retain(self, connection: Connection, name: str, payload: Status | Health | None) -> None:
         if payload and payload != self._retained.get(name):
-            self._try(name, lambda topic: connection.publish(topic, payload.model_dump_json(), retain=True))
-            self._retained[name] = payload
+            sent = self._try(
+                name, lambda topic: connection.publish(topic, payload.model_dump_json(), retain=True)
+            )
+            self._retained[name] = payload if sent else None
 
-    def _try(self, name: str, request: Callable[[str], None]) -> None:
-        """A refusal on another topic must not hold results back."""
+    def _try(self, name: str, request: Callable[[str], None]) -> bool:
+        """Tells whether it was granted. A refusal on another topic must not hold results back."""
+        if self._barred_s(name):
+            return False
         try:
-            if not self._barred_s(name):
-                request(self._topic(name))
+            request(self._topic(name))
         except RefusedError as error:
-            log.warning("%s", error)
-            self._barred_until[name] = time.monotonic() + BARRED_S
+            if str(error) != self._warned_of.get(name):
+                log.warning("%s", error)
+            self._warned_of[name] = str(error)
+            barred_s = BRIEFLY_BARRED_S if isinstance(error, PassingRefusalError) else BARRED_S
+            self._barred_until[name] = time.monotonic() + barred_s
+            return False
+        self._warned_of.pop(name, None)
+        return True
 
     def _barred_s(self, name: str) -> float:
         return max(0, self._barred_until.get(name, 0) - time.monotonic())
 
     def _received(self, message: MQTTMessage) -> None:
         if message.topic == self._topic("status"):
-            self._heard_status(bytes(message.payload))
+            self._heard_status(message)
         elif message.topic != self._topic("command"):
             if self._updates:
                 self._updates.received(message.topic, bytes(message.payload))

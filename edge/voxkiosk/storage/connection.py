@@ -37,7 +37,9 @@ class StoreConnection:
         with self._faults():
             if is_new := not path.exists():
                 path.touch(mode=0o600)
-            self._db = sqlite3.connect(path, BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
+            )
         self._db.text_factory = lambda raw: raw.decode(errors="replace")  # the checksum catches bad bytes
         self._db.row_factory = sqlite3.Row
         with contextlib.ExitStack() as on_failure, self._faults():

@@ -13,6 +13,7 @@ from voxkiosk.terminal import plain
 
 if TYPE_CHECKING:
     from voxkiosk.fleet.settings import FleetConfig
+    from voxkiosk.mqtt.messages import LoggedFault
 
 
 def _asking(function: Callable[..., dict[str, Any]]) -> Callable[..., None]:
@@ -41,11 +42,23 @@ def _asking(function: Callable[..., dict[str, Any]]) -> Callable[..., None]:
                 word, colour = ("ok", "green") if reply.ok else ("failed", "red")
                 state = click.style(f"{word:8}", colour) if reply.done else f"{'':8}"
                 click.echo(f"{state}{plain(reply.device)}: {plain(reply.message)}", err=not reply.done)
+                for fault in reply.faults or ():
+                    click.echo(f"{'':8}{_fault_line(fault)}")
             elif reply.done:
-                click.echo(json.dumps({"device": reply.device, "ok": reply.ok, "message": reply.message}))
+                line: dict[str, Any] = {"device": reply.device, "ok": reply.ok, "message": reply.message}
+                if reply.faults is not None:
+                    line["faults"] = [fault.model_dump(mode="json") for fault in reply.faults]
+                click.echo(json.dumps(line))
         raise SystemExit(int(failed))
 
     return command
+
+
+def _fault_line(fault: "LoggedFault") -> str:
+    first, last = (f"{time:%Y-%m-%d %H:%M:%S %Z}" for time in (fault.first, fault.last))
+    notes = [f"{fault.count} times"] * (fault.count > 1) + [f"first at {first}"] * (first != last)
+    notes += ["clock not synchronised"] * (not fault.clock_synced)
+    return f"{last}  {plain(fault.message)}" + f" ({', '.join(notes)})" * bool(notes)
 
 
 _command = functools.partial(click.command, epilog="KIOSKS are device ids, group:NAME, or all.")
@@ -57,6 +70,13 @@ _wait = wait_option(default=300, help="How long to wait for a kiosk that is in a
 def ping() -> dict[str, Any]:
     """See whether kiosks answer."""
     return {"command": "ping"}
+
+
+@_command("logs")
+@_asking
+def logs() -> dict[str, Any]:
+    """Show the recent faults of kiosks, also those from before a restart."""
+    return {"command": "logs"}
 
 
 @_command("self-test")
@@ -93,4 +113,4 @@ def resend(from_seq: int, epoch: str | None) -> dict[str, Any]:
     return {"command": "resend", "from_seq": from_seq, "epoch": epoch}
 
 
-COMMANDS = [ping, self_test, reload, choose_pack, resend]
+COMMANDS = [ping, logs, self_test, reload, choose_pack, resend]

@@ -66,10 +66,10 @@ def status(
             and (not attention or entry.reasons)
         ]
 
-    devices = known_devices(fleet)  # a wrong address or login ends --watch too
+    devices = known_devices(fleet, wanted := {*names, *expected})  # a wrong address or login ends --watch too
     if watch:
         with contextlib.suppress(KeyboardInterrupt):
-            _watch(fleet, chosen, as_json)
+            _watch(fleet, wanted, chosen, as_json)
         return
     if lines := _lines(chosen(devices), as_json):
         click.echo("\n".join(lines))
@@ -85,12 +85,16 @@ def _lines(triaged: "list[Triaged]", as_json: bool) -> list[str]:
     return [overview.summary(triaged), *(overview.table(triaged, datetime.now(UTC)) if triaged else [])]
 
 
-def _watch(fleet: "FleetConfig", chosen: "Callable[[list[Device]], list[Triaged]]", as_json: bool) -> None:
+def _watch(
+    fleet: "FleetConfig", names: set[str], chosen: "Callable[[list[Device]], list[Triaged]]", as_json: bool
+) -> None:
     from voxkiosk.fleet.watch import Watch
 
     on_screen = sys.stdout.isatty() and not as_json
     shown: dict[str, Triaged] = {}
-    with (watch := Watch(fleet)):
+    watch = Watch(fleet)
+    watch.names = names
+    with watch:
         while True:
             roster = watch.roster
             triaged = chosen(roster.devices()) if roster else []

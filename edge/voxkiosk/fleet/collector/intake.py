@@ -24,10 +24,19 @@ class Intake:
         self._messages: queue.SimpleQueue[MQTTMessage] = queue.SimpleQueue()
         # The database's id is in both names. No kiosk can guess them, and two databases each get everything.
         name = f"voxkiosk-{database.id}"
-        self._topic = f"$share/{name}/" * database.engine.shared + broker.topic("+", "result")
         self._connection = Connection(
             broker, f"{name}-{member}", on_message=self._received, window=WINDOW, session_s=SESSION_S
         )
+        terms = self._connection.terms
+        can_share = bool(getattr(terms, "SharedSubscriptionAvailable", True))
+        self._topic = f"$share/{name}/" * (database.engine.shared and can_share) + broker.topic("+", "result")
+        self.shortfalls = []
+        """What this broker does less well than the collector asks. None of it loses a result."""
+        if database.engine.shared and not can_share:
+            self.shortfalls.append("has no shared subscriptions, so each collector receives every result")
+        if (session_s := getattr(terms, "SessionExpiryInterval", SESSION_S)) < SESSION_S:
+            hours = f"{session_s / 3600:g} hours"
+            self.shortfalls.append(f"queues results for only {hours}; after that the kiosks are asked again")
 
     def _received(self, message: MQTTMessage) -> None:
         message.properties = None  # 10 kB of paho's tables, which the garbage collector would walk

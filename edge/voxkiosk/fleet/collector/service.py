@@ -13,6 +13,7 @@ from voxkiosk.fleet.collector.engines import DatabaseError
 from voxkiosk.fleet.collector.gaps import Gaps
 from voxkiosk.fleet.collector.intake import CAUGHT_UP_BELOW, Intake
 from voxkiosk.fleet.collector.leader_election import LeaderElection
+from voxkiosk.fleet.collector.visits import visits_in_last_day
 from voxkiosk.fleet.roster import sender
 from voxkiosk.fleet.settings import FleetConfig
 from voxkiosk.fleet.watch import RETRY_S, Watch
@@ -27,6 +28,7 @@ WATCH_WITHIN_S = 30
 DATABASE_ANSWERS_WITHIN_S = 120
 LONGEST_ROUND_S = 600  # a fleet so busy that there is never a pause is still asked
 COUNT_TIME_EVERY_S = 60
+VISIT_COUNT_SHARE = 0.01  # of the leader's time, at most
 
 
 @dataclass
@@ -43,6 +45,8 @@ class Counters:
     leading: bool = False
     missing: dict[StreamKey, int] = field(default_factory=dict)
     unrecoverable: dict[StreamKey, int] = field(default_factory=dict)
+    visits: dict[str, int] | None = None
+    """Of the last day, by device."""
 
 
 class Collector:
@@ -94,6 +98,10 @@ class Collector:
                 database.engine.name,
                 election.member,
             )
+            for shortfall in intake.shortfalls:
+                log.warning("%s %s", self._broker, shortfall)
+        self.watch.names = {device for device, _ in database.streams()}
+        self.watch.wake()
         tick_s = min(TICK_S, self._fleet.collector.ask_after_s)
         duties, tick_at = self._lead(database, election), 0.0
         while not self._stopping:
@@ -130,6 +138,7 @@ class Collector:
         settings, counters = self._fleet.collector, self.counters
         gaps, round_at = Gaps(settings.ask_after_s), time.monotonic()
         keeping, began = self._keep_time(database), time.monotonic()
+        visits_at = 0.0
         if taken := database.reconsider():
             log.info("stored %d results that an earlier release had set aside", taken)
         while True:
@@ -149,6 +158,9 @@ class Collector:
                 counters.leading, round_at = True, time.monotonic()
             if roster or now - began > WATCH_WITHIN_S:  # the kiosks' health confirms the time
                 next(keeping)
+            if (now := time.monotonic()) >= visits_at:
+                counters.visits = visits_in_last_day(database.engine, time.time())
+                visits_at = now + max(settings.ask_after_s, (time.monotonic() - now) / VISIT_COUNT_SHARE)
             yield
 
     def _keep_time(self, database: Database) -> Iterator[None]:

@@ -150,6 +150,7 @@ class Enrolment:
         register.retired = [name for name in register.retired if name not in register.sites]
         for role, settings in accounts.items():
             folder = self.folder / "accounts" / role
+            settings["devices"] = sorted(register.sites)
             self._client(folder, "fleet.toml", settings, f"@{role}", renew=f"@{role}" in again)
         register.plain_port = register.plain_port if mqtt.websocket_path else mqtt.address[1]
         configuration = broker_files.configuration(mqtt, register.broker_dir, register.plain_port)
