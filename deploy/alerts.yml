@@ -38,6 +38,11 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.device }} cannot store results"}
+      - alert: KioskFaulty
+        expr: max by (device, site) (voxkiosk_device_faults) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.device }} has reported a fault for half an hour"}
       - alert: KioskDiskLow
         expr: max by (device, site) (voxkiosk_device_disk_free_bytes) < 200 * 2^20
         for: 30m
@@ -112,6 +117,10 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations: {summary: "No collector hears the kiosks, so their alerts cannot fire"}
+      - alert: BrokerCertificateExpiring
+        expr: min(voxkiosk_collector_broker_certificate_expiry_timestamp_seconds) - time() < 21 * 86400
+        labels: {severity: critical}
+        annotations: {summary: "The broker's certificate expires in {{ humanizeDuration $value }}: renew it and restart the broker"}
       - alert: ResultsMissing
         expr: max by (device, site) (voxkiosk_device_missing_results) > 0
         for: 1h

@@ -20,6 +20,8 @@ tests:
       - {series: 'voxkiosk_device_microphone_ok{device="replugged"}', values: 1x38 0 0}
       - {series: 'voxkiosk_device_store_ok{device="bad"}', values: 0x40}
       - {series: 'voxkiosk_device_store_ok{device="good"}', values: 1x40}
+      - {series: 'voxkiosk_device_faults{device="bad"}', values: 1x40}
+      - {series: 'voxkiosk_device_faults{device="replugged"}', values: 0x20 1x20}
       - {series: 'voxkiosk_device_disk_free_bytes{device="bad"}', values: 100000000x40}
       - {series: 'voxkiosk_device_disk_free_bytes{device="good"}', values: 300000000x40}
       - {series: 'voxkiosk_device_temperature_celsius{device="bad"}', values: 82x40}
@@ -38,6 +40,7 @@ tests:
           - {labels: '{alertname="KioskBacklogGrowing", device="bad"}', value: 1}
           - {labels: '{alertname="KioskMicrophoneDown", device="bad"}', value: 1}
           - {labels: '{alertname="KioskStoreFailing", device="bad"}', value: 1}
+          - {labels: '{alertname="KioskFaulty", device="bad"}', value: 1}
           - {labels: '{alertname="KioskDiskLow", device="bad"}', value: 1}
           - {labels: '{alertname="KioskHot", device="bad"}', value: 1}
           - {labels: '{alertname="KioskUpdateTroubled", device="bad"}', value: 1}
@@ -47,6 +50,7 @@ tests:
     input_series:
       - {series: voxkiosk_collector_receiving, values: 1x60 0x10}
       - {series: voxkiosk_collector_watching, values: 1x60 0x10}
+      - {series: voxkiosk_collector_broker_certificate_expiry_timestamp_seconds, values: 1818000x70}  # 21 days and an hour
       - {series: voxkiosk_collector_set_aside_total, values: 0x60 3x10}
       - {series: 'voxkiosk_device_missing_results{device="bad"}', values: 4x70}
       - {series: 'voxkiosk_device_missing_results{device="catching up"}', values: 0x60 4x10}
@@ -59,6 +63,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="NoCollector"}', value: 1}
           - {labels: '{alertname="CollectorsNotWatching"}', value: 1}
+          - {labels: '{alertname="BrokerCertificateExpiring"}', value: 1}
           - {labels: '{alertname="MessagesSetAside"}', value: 1}
           - {labels: '{alertname="ResultsMissing", device="bad"}', value: 1}
           - {labels: '{alertname="ResultsUnrecoverable", device="bad"}', value: 1}

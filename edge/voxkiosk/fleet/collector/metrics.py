@@ -62,8 +62,14 @@ class _Metrics(Source):
                 f"collector_{name}", meaning, (), {(): getattr(counters, name.removesuffix("_total"))}
             )
         yield _family("collector_watching", "Whether it hears status and health", (), {(): bool(roster)})
+        expiry = self._collector.watch.certificate_expiry
+        name = "collector_broker_certificate_expiry_timestamp_seconds"
+        yield _family(name, "Absent without TLS", (), {(): expiry.timestamp() if expiry else None})
         devices = roster.devices() if roster else []
         yield from _of_devices(devices)
+        if counters.leading and counters.visits is not None:
+            visits = {_labels(device): counters.visits.get(device.name, 0) for device in devices}
+            yield _family("device_visits_last_day", "Ended in the last 24 hours", ("device", "site"), visits)
         if counters.leading:
             gaps = [
                 ("missing", "Known of, and still to be fetched"),
