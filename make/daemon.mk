@@ -1,8 +1,8 @@
 # The daemon: its demo, its fault run, and the files that are made from its code.
 
-TEST_DEBS += alsa-utils espeak-ng libasound2-plugins mosquitto openssl pulseaudio pulseaudio-utils systemd
+TEST_DEBS += alsa-utils espeak-ng libasound2-plugins libspeexdsp1 mosquitto openssl pulseaudio pulseaudio-utils systemd
 
-.PHONY: demo soak bench-live bench-memory bench-updates schemas clips
+.PHONY: demo soak bench-live bench-memory bench-processing bench-updates schemas clips
 
 demo: $(RUN)
 	$(BIN)/voxkiosk demo
@@ -11,7 +11,7 @@ soak: $(DEV)
 	PYTHONPATH=tests $(BIN)/python benchmarks/soak.py $(SOAK)
 	PYTHONPATH=tests $(BIN)/python benchmarks/accidents.py
 
-bench: bench-live bench-memory bench-updates soak
+bench: bench-live bench-memory bench-processing bench-updates soak
 
 bench-live: $(DEV)
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
@@ -19,6 +19,10 @@ bench-live: $(DEV)
 
 bench-memory bench-updates: bench-%: $(DEV)
 	PYTHONPATH=tests $(BIN)/python benchmarks/$*.py
+
+# Needs g++, pkg-config and libwebrtc-audio-processing-dev.
+bench-processing: $(DEV)
+	PYTHONPATH=tests $(BIN)/python benchmarks/processing_accuracy.py
 
 schemas: $(DEV)
 	for topic in status health result command reply; do \

@@ -1,5 +1,3 @@
-"""The checks that need no sound."""
-
 import socket
 
 from rigs.daemon import Daemon
@@ -7,6 +5,7 @@ from rigs.updates import Operator
 
 from voxkiosk.config import load_config
 from voxkiosk.doctor import checks
+from voxkiosk.hardware import swap
 from voxkiosk.updates.keys import fingerprint
 
 
@@ -33,7 +32,7 @@ def test_it_names_the_trusted_key_and_a_damaged_record_of_updates(tmp_path, monk
     daemon = operator.kiosk(tmp_path)
     assert fingerprint(operator.key.public) in examined("updates", daemon, monkeypatch).found
     (daemon.state / "updates").mkdir(parents=True)
-    (daemon.state / "updates" / "state.json").write_text('{"format": 2}')
+    (daemon.state / "updates" / "state.json").write_text('{"format": 99}')
     check = examined("updates", daemon, monkeypatch)
     assert check.status == "failed" and "format" in check.found
 
@@ -42,3 +41,16 @@ def test_it_asks_for_a_calibration_only_where_a_pack_measures_levels(tmp_path, m
     assert examined("calibration", Daemon(tmp_path), monkeypatch).status == "skipped"
     check = examined("calibration", Daemon(tmp_path, pack="protocol"), monkeypatch)
     assert check.status == "warning" and "has not been calibrated" in check.found
+
+
+def test_swap_that_voices_can_reach_is_a_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr(swap, "exposed", lambda: ["/var/swap"])
+    check = examined("swap", Daemon(tmp_path), monkeypatch)
+    assert check.status == "failed" and "/var/swap" in check.found
+
+
+def test_a_speaker_that_is_named_must_exist(tmp_path, monkeypatch, sound):
+    assert examined("speaker", Daemon(tmp_path), monkeypatch).status == "skipped"
+    assert examined("speaker", Daemon(tmp_path, microphone__speaker="spk"), monkeypatch).status == "ok"
+    check = examined("speaker", Daemon(tmp_path, microphone__speaker="Headphones"), monkeypatch)
+    assert check.status == "failed" and "'kiosk_spk'" in check.found

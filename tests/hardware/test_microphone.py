@@ -9,7 +9,7 @@ from rigs import until
 from rigs.voices import RATE, hum, in_room, say, silence
 
 from voxkiosk.config import MicrophoneSettings
-from voxkiosk.hardware.capture import CHUNK_S, QuietBuffer, matching
+from voxkiosk.hardware.capture import CHUNK_S, QuietBuffer
 from voxkiosk.hardware.microphone import Microphone
 from voxkiosk.visit.events import Audio, Gap, Opened
 
@@ -27,12 +27,6 @@ def of(events, kind, turn):
 
 def captured(events, turn):
     return np.concatenate([np.zeros(0, np.int16), *(audio.frames[:, 0] for audio in of(events, Audio, turn))])
-
-
-def test_a_name_matches_whatever_the_card_number():
-    devices = [{"name": "USB Audio 2: - (hw:1,0)"}, {"name": "USB Audio: - (hw:3,0)"}]
-    assert matching(devices, "usb audio: - (hw:1,0)") is devices[1]
-    assert matching(devices, "webcam") is None
 
 
 def test_capture_is_sample_exact_and_only_during_a_prompt(sound):

@@ -15,6 +15,7 @@ from rigs.voices import RATE, hum, in_room, silence, vowel
 from voxkiosk.config import load_config
 from voxkiosk.errors import CalibrationError
 from voxkiosk.hardware import calibration, host
+from voxkiosk.hardware.sound_devices import Channels
 
 USB_MIXER = """Simple mixer control 'Speaker',0
   Capabilities: pvolume pswitch pswitch-joined
@@ -105,7 +106,7 @@ def test_automatic_gain_is_noticed_even_without_a_calibration(tmp_path, monkeypa
     (tmp_path / "amixer").write_text(f"#!/bin/sh\n/bin/cat {tmp_path}/listing\n")
     (tmp_path / "amixer").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    microphone = SimpleNamespace(name="USB Audio (hw:1,0)", rate=48000, channels=1)
+    microphone = SimpleNamespace(name="USB Audio (hw:1,0)", rate=48000, channels=Channels(1, None, "all"))
     assert calibration.current(tmp_path, microphone) == "automatic_gain"
     assert calibration.setup_of(microphone).microphone == "USB Audio", "card numbers shift"
 

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from rigs import PATIENCE_S
 
 SMALL, LARGE = {"width": 800, "height": 480}, {"width": 1920, "height": 1080}
+TOUCH_DISPLAY_2, TOUCH_DISPLAY_2_TURNED = {"width": 720, "height": 1280}, {"width": 1280, "height": 720}
 RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
 _ENVIRONMENT = dict(os.environ)  # before a sound rig moves HOME
 

@@ -7,7 +7,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from rigs import until
-from rigs.browser import LARGE, SMALL, violations
+from rigs.browser import LARGE, SMALL, TOUCH_DISPLAY_2, TOUCH_DISPLAY_2_TURNED, violations
 from rigs.daemon import Daemon
 from rigs.voices import hum, silence
 from voxkiosk.screen.address import answering, free_port
@@ -88,8 +88,8 @@ class Person:
         return self.page.content() + " ".join(values)
 
     def audit(self, name):
-        """Checks the layout at three sizes, and WCAG. With SCREENSHOTS set, it saves pictures there."""
-        self.fits(name, LARGE, PORTRAIT, SMALL)
+        """Checks the layout at five sizes, and WCAG. With SCREENSHOTS set, it saves pictures there."""
+        self.fits(name, LARGE, TOUCH_DISPLAY_2, TOUCH_DISPLAY_2_TURNED, PORTRAIT, SMALL)
         assert not (found := violations(self.page)), (name, found)
         return self
 

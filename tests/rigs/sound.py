@@ -31,10 +31,10 @@ class Sound:
         self._players = []
         self.list_before("")
 
-    def list_before(self, devices):
+    def list_before(self, devices, default="{ type null }", microphone=True):
         """Puts other devices first, so that the microphone's index shifts."""
         Path(self.environment["ALSA_CONFIG_PATH"]).write_text(
-            f"pcm.default {{ type null }}\n{devices}{DEVICES}"
+            f"pcm.default {default}\n{devices}{DEVICES * microphone}"
         )
 
     def __enter__(self):
@@ -66,6 +66,16 @@ class Sound:
 
     def set_gain(self, percent):
         self._control("set-source-volume", "mic.monitor", f"{percent}%")
+
+    def add_array(self, name, gains):
+        """An input whose four channels are the microphone, each at its own gain."""
+        places = (
+            "channel_map=front-left,front-right,rear-left,rear-right master_channel_map=mono,mono,mono,mono"
+        )
+        source = f"module-remap-source source_name=array master=mic.monitor channels=4 remix=no {places}"
+        self._control("load-module", *source.split())
+        self._control("set-source-volume", "array", *(f"{gain:.2f}" for gain in gains))
+        self.list_before(f"pcm.{name} {{ type pulse; device array }}")
 
     def recording(self):
         """Whether any stream is drawing audio from the microphone."""

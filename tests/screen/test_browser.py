@@ -29,12 +29,12 @@ def test_systemd_accepts_the_unit(check):
     assert run.returncode == 0, run.stdout + run.stderr
 
 
-def test_the_launcher_gives_chromium_the_configured_page_which_the_policies_allow(served, tmp_path):
+def test_the_launcher_gives_chromium_the_configured_page_which_the_policies_allow(served, tmp_path, sound):
     (tmp_path / "chromium").write_text('#!/bin/sh\necho "$@"\n')
     (tmp_path / "chromium").chmod(0o755)
     command = [VOXKIOSK, "screen", "open", "--config", served.start().folder / "kiosk.toml", "--", "--extra"]
     flags = subprocess.check_output(command, env=os.environ | {"PATH": str(tmp_path)}, text=True).split()
-    assert flags[-2:] == ["--extra", f"--app={served.url}"]
+    assert flags[-3:] == ["--alsa-output-device=default", "--extra", f"--app={served.url}"]
     policies = json.loads((SYSTEMD / "chromium-policies.json").read_text())
     assert policies["URLBlocklist"] == ["*"] and served.url.startswith(policies["URLAllowlist"][0] + ":")
 

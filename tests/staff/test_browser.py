@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 from rigs import until
-from rigs.browser import LARGE, SMALL, chromium, tab, violations
+from rigs.browser import LARGE, SMALL, TOUCH_DISPLAY_2, TOUCH_DISPLAY_2_TURNED, chromium, tab, violations
 from rigs.records import REFUSAL, answer, assessment, run, visit
 
 from voxkiosk.config import load_config
@@ -77,7 +77,7 @@ def unlock(page, phrase=PHRASE):
 def inspect(page, name, text, *, fits=False):
     expect(page.locator("main")).to_contain_text(text)
     page.wait_for_load_state()
-    for size in (LARGE, SMALL):
+    for size in (LARGE, TOUCH_DISPLAY_2, TOUCH_DISPLAY_2_TURNED, SMALL):
         page.set_viewport_size(size)
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/staff-{name}-{size['width']}.png")

@@ -16,6 +16,8 @@ MAX_RATE = 192_000
 MAX_PEAK = 16.0
 INT16_SCALE = 32768
 _BLOCK_FRAMES = 4096
+# Microphones a few centimetres apart hear speech alike. A processed channel lags them.
+_ARRAY_CORRELATION = 0.6
 
 
 def checked_rate(rate: Any) -> int:
@@ -40,7 +42,7 @@ def checked(samples: Any, rate: int) -> Samples:
 def mono(frames: Any) -> Samples:
     """Mixes `(samples, channels)` down to one channel.
 
-    A channel 20 dB under the loudest is left out, and one that opposes the loudest is turned over.
+    `mixing_weights` says how.
     """
     array = np.asarray(frames)
     if array.ndim not in (1, 2):
@@ -77,7 +79,21 @@ def covariance_of(block: Samples) -> NDArray[np.float64]:
 
 
 def mixing_weights(covariance: NDArray[np.float64]) -> Samples:
+    """Two channels are averaged. One that is 20 dB under the other is left out; an inverted one is turned.
+
+    Of more, one is used, since their mean would filter the voice: a microphone of an array if three channels
+    hear the same, and else the first that is within 20 dB of the loudest.
+    """
     power = covariance.diagonal()
     loudest = power.argmax()
     live = power >= power[loudest] / 100
+    if len(power) > 2:
+        in_use = power > power[loudest] / 1e5  # an unused input may pick up a trace of its neighbour
+        alike = covariance**2 > _ARRAY_CORRELATION**2 * np.outer(power, power)
+        in_array = in_use & ((alike & in_use).sum(axis=1) >= 3)
+        if in_array.any():
+            # A processed channel can match a steady vowel by chance, but its level is far from the others'.
+            typical = np.sort(power[in_array])[(in_array.sum() - 1) // 2]
+            live = in_array & (power <= 2 * typical) & (power >= typical / 2)
+        return (np.arange(len(power)) == live.argmax()).astype(np.float32)
     return (np.where(covariance[loudest] < 0, -1, 1) * live / live.sum()).astype(np.float32)

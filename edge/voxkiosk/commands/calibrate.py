@@ -31,9 +31,9 @@ def command(config_file: Path, meter: str | None, clear: bool) -> None:
     meter_db = None if meter is None else calibration.meter_reading(meter)
     click.echo(
         f'Listening for {calibration.LISTEN_S} seconds. Count to two, then hold a steady, fairly loud "aaah" '
-        "for four seconds, and read the meter."
+        "for four seconds, read the meter, and stay silent."
     )
-    reference = calibration.listen(config.microphone)
+    reference = calibration.listen(config)
     while meter_db is None:
         try:
             meter_db = calibration.meter_reading(click.prompt("The meter's reading, in dB(A)"))

@@ -13,7 +13,12 @@ COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 @click.command()
 @config_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line for each check.")
-def command(config_file: Path, as_json: bool) -> None:
+@click.option(
+    "--voice",
+    is_flag=True,
+    help="Also ask for a held vowel, which shows automatic gain and noise suppression.",
+)
+def command(config_file: Path, as_json: bool, voice: bool) -> None:
     """Check each part of this kiosk, and say how to fix what fails.
 
     It listens to the room for two seconds, and publishes one test message.
@@ -27,7 +32,12 @@ def command(config_file: Path, as_json: bool) -> None:
 
     logging.getLogger("voxkiosk").addHandler(logging.NullHandler())  # the checks say it themselves
     failed = False
-    for part, check in examine(load_config(config_file)):
+    config = load_config(config_file)
+    if voice:
+        click.echo(
+            'Count to three in silence, hold an even "aaah" for four seconds, then stay silent.', err=True
+        )
+    for part, check in examine(config, voice=voice):
         failed |= check.status == "failed"
         if as_json:
             click.echo(json.dumps({"check": part, **dataclasses.asdict(check)}))

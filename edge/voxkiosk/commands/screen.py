@@ -21,12 +21,13 @@ def command() -> None:
 def open_browser(config_file: Path, flags: tuple[str, ...]) -> None:
     """Wait for the daemon, then show its page in a Chromium with no controls. FLAGS, after --, go to that."""
     from voxkiosk.config import load_config
-    from voxkiosk.screen.browser import run_browser
+    from voxkiosk.screen.browser import run_browser, sound_flags
 
-    if not (settings := load_config(config_file).screen):
+    config = load_config(config_file)
+    if not (settings := config.screen):
         raise ConfigError(f"{config_file} has no [screen] table")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the browser is closed too
-    sys.exit(run_browser(settings, flags))
+    sys.exit(run_browser(settings, (*sound_flags(config.microphone.speaker), *flags)))
 
 
 @command.command()

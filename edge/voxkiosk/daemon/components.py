@@ -13,6 +13,7 @@ from voxkiosk.hardware.host import device_id
 from voxkiosk.hardware.microphone import Microphone, spoken_prompts
 from voxkiosk.hardware.panel import Panel
 from voxkiosk.hardware.replay import Replay
+from voxkiosk.hardware.sound_test import SoundTestServer
 from voxkiosk.mqtt.connection import Broker
 from voxkiosk.mqtt.uplink import Uplink
 from voxkiosk.records import Age, Record
@@ -85,6 +86,8 @@ class Components:
         )
         threads = self.uplink, receiver, self.panel, self.screen, self.microphone
         self.workers: list[Worker] = [worker for worker in threads if worker]
+        if self.microphone:
+            self.workers.append(SoundTestServer(self.microphone, config.state_dir))
         if config.backup and not replay:
             from voxkiosk.backup.schedule import BackupSchedule
 

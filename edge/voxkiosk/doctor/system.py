@@ -1,4 +1,4 @@
-"""Checks the clock, the disk and the result store."""
+"""Checks the clock, swap, the disk and the result store."""
 
 import contextlib
 from datetime import UTC, datetime
@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 
 from voxkiosk.config import Config
 from voxkiosk.doctor.finding import Check
-from voxkiosk.hardware import host
+from voxkiosk.hardware import host, swap
 from voxkiosk.storage.outbox import damaged_files
 from voxkiosk.storage.state_dir import LOW_DISK_MB
 from voxkiosk.storage.store import FILE_NAME, DamagedStoreError, Store
@@ -19,6 +19,13 @@ def check_clock(config: Config) -> Check:
         return Check("ok", f"{now}, synchronised")
     fix = "Run `timedatectl set-ntp true` with a network. Until then, results carry clock_synced = false."
     return Check("warning", f"{now}, not synchronised", fix)
+
+
+def check_swap(config: Config) -> Check:
+    if areas := swap.exposed():
+        fix = "Restart the service, which turns it off, or add cgroup_enable=memory to cmdline.txt."
+        return Check("failed", f"voices can be swapped to {', '.join(areas)}", fix)
+    return Check("ok", "the service's memory cannot be swapped to a disk")
 
 
 def check_disk(config: Config) -> Check:

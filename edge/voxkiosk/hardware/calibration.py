@@ -9,12 +9,12 @@ from typing import Protocol
 
 from pydantic import ValidationError
 
-from voxkiosk.audio import mono
-from voxkiosk.config import Config, MicrophoneSettings
+from voxkiosk.config import Config
 from voxkiosk.durable import replacing
 from voxkiosk.errors import CalibrationError
 from voxkiosk.hardware import host
-from voxkiosk.hardware.recording import record
+from voxkiosk.hardware.sound_devices import CARD, Channels
+from voxkiosk.hardware.sound_test import sound_test
 from voxkiosk.measures.capacity.calibration import (
     METER_RANGE_DB,
     Calibration,
@@ -22,20 +22,19 @@ from voxkiosk.measures.capacity.calibration import (
     Reference,
     Setup,
 )
-from voxkiosk.measures.capacity.sound_level import reference_level
+from voxkiosk.measures.capacity.processing import described
 
 log = logging.getLogger(__name__)
 
 FILE_NAME = "calibration.json"
 MIXER_WAIT_S = 3
-LISTEN_S = 8
+LISTEN_S = 10
 LOUDEST_VOICE_DB = 105  # a shout at 30 cm, which should not clip
 _REFUSALS = {
     "no_sound": "No sound stood out from the room. Stay silent for a moment, then hold a loud vowel.",
     "unsteady": "The sound was too short or its level wavered. Hold it evenly for four seconds.",
     "clipped": "The sound overloaded the microphone. Lower the gain in `alsamixer` (F4), and try again.",
 }
-_CARD = re.compile(r"\s*\(hw:(\d+),\d+\)")
 _CONTROL = re.compile(r"^Simple mixer control (.*)\n((?:[ \t].*\n?)*)", re.MULTILINE)
 _AUTOMATIC = re.compile(r"auto.*gain|\bAGC\b|\bALC\b", re.IGNORECASE)
 
@@ -43,13 +42,13 @@ _AUTOMATIC = re.compile(r"auto.*gain|\bAGC\b|\bALC\b", re.IGNORECASE)
 class OpenMicrophone(Protocol):
     name: str | None
     rate: int
-    channels: int
+    channels: Channels
 
 
 def setup_of(microphone: OpenMicrophone) -> Setup:
     """Raises OSError if the mixer cannot be read."""
     name = microphone.name or "default"
-    card = _CARD.search(name)
+    card = CARD.search(name)
     command = ["amixer", "-D", f"hw:{card[1]}" if card else name]
     try:
         about, controls = (
@@ -64,9 +63,10 @@ def setup_of(microphone: OpenMicrophone) -> Setup:
     behind = "" if card else about.partition("\n")[0].partition("/")[2].partition(" at ")[0].strip("'")
     return Setup(
         board=host.hardware_id(),
-        microphone=f"{name}: {behind}" if behind else _CARD.sub("", name),
+        microphone=f"{name}: {behind}" if behind else CARD.sub("", name),
         rate=microphone.rate,
-        channels=microphone.channels,
+        channels=microphone.channels.opened,
+        channel=microphone.channels.heard,
         gain=capture_controls(controls),
     )
 
@@ -84,7 +84,7 @@ def capture_controls(listing: str) -> dict[str, str]:
     return controls
 
 
-def _automatic_gain(setup: Setup) -> str | None:
+def automatic_gain(setup: Setup) -> str | None:
     """The name of a control that sets the gain by itself, if one is on."""
     return next(
         (name for name, value in setup.gain.items() if _AUTOMATIC.search(name) and "[on]" in value), None
@@ -103,18 +103,25 @@ def stored(state_dir: Path) -> Calibration | None:
         return None
 
 
-def listen(settings: MicrophoneSettings) -> Reference:
+def listen(config: Config) -> Reference:
     """Records for `LISTEN_S`, and keeps nothing of the sound but its level."""
     try:
-        frames, microphone = record(settings, LISTEN_S)
-        setup = setup_of(microphone)
+        test = sound_test(config, LISTEN_S, vowel=True)
+        setup = setup_of(test)
     except OSError as error:
         raise CalibrationError(f"The microphone cannot be calibrated: {error}") from error
-    if control := _automatic_gain(setup):
+    if control := automatic_gain(setup):
         raise CalibrationError(
             f"The mixer's {control} is on, so levels mean nothing. Turn it off in `alsamixer`."
         )
-    if isinstance(level_dbfs := reference_level(mono(frames), microphone.rate), str):
+    if test.channels.kind == "processed":
+        raise CalibrationError("This channel of the array has automatic gain, so levels mean nothing.")
+    if test.signs:
+        raise CalibrationError(
+            f"The microphone seems to change its own gain: {described(test.signs)}. Try again in silence, "
+            "with an even vowel. If this comes again, turn off its automatic gain and noise suppression."
+        )
+    if isinstance(level_dbfs := test.vowel_dbfs, str):
         raise CalibrationError(_REFUSALS[level_dbfs])
     return Reference(setup=setup, level_dbfs=round(level_dbfs, 2))
 
@@ -155,11 +162,11 @@ def description(calibration: Calibration) -> str:
 
 
 def checked(config: Config) -> Calibration | NoCalibration:
-    """As `current`, for a caller with no open microphone. It opens one only if there is a calibration."""
+    """As `current`, for a caller with no open microphone. It asks for one only if there is a calibration."""
     if not stored(config.state_dir):
         return "not_calibrated"
     try:
-        return current(config.state_dir, record(config.microphone, 0)[1])
+        return current(config.state_dir, sound_test(config, 0))
     except OSError:
         return "gain_unknown"
 
@@ -173,6 +180,6 @@ def current(state_dir: Path, microphone: OpenMicrophone | None) -> Calibration |
         setup = setup_of(microphone)
     except OSError:
         return "gain_unknown" if calibration else "not_calibrated"
-    if _automatic_gain(setup):
+    if automatic_gain(setup) or microphone.channels.kind == "processed":
         return "automatic_gain"
     return calibration.holding_for(setup) if calibration else "not_calibrated"

@@ -2,14 +2,13 @@
 
 PortAudio can hang for good when a device is pulled out, and lists devices only when it starts. So it
 lives here, where it can be killed and started again. To stay small this file is run as a script and
-imports only the standard library and PyAudio. It speaks over a socket on its standard input.
+imports no library but the standard one and PyAudio. It speaks over a socket on its standard input.
 """
 
 import contextlib
 import json
 import os
 import queue
-import re
 import socket
 import struct
 import sys
@@ -17,6 +16,8 @@ import threading
 import time
 from collections.abc import Iterator
 from typing import Any
+
+from voxkiosk.hardware.sound_devices import choose_channels, find
 
 # To this process. LISTEN carries the spoken prompt, if any, as 16-bit samples at the speaker's rate.
 LISTEN, STOP = b"L", b"S"
@@ -52,16 +53,6 @@ def receive(link: socket.socket) -> tuple[bytes, int, bytes]:
     return kind, turn, exactly(size)
 
 
-def matching(devices: list[dict[str, Any]], name: str) -> dict[str, Any] | None:
-    """The device of that name, or else the first that contains it. Card numbers shift, and are ignored."""
-
-    def plain(text: str) -> str:
-        return re.sub(r"\s*\(hw:\d+,\d+\)", "", text).casefold()
-
-    found = [device for device in devices if plain(name) in plain(device["name"])]
-    return min(found, key=lambda d: (d["name"] != name, plain(d["name"]) != plain(name)), default=None)
-
-
 class QuietBuffer:
     """Hands on the sound of an empty room in large pieces, since each piece wakes three threads."""
 
@@ -91,14 +82,13 @@ class Capture:
         self._audio = pyaudio.PyAudio()
         self._link = link
         self._sending = threading.Lock()
-        self._microphone = self._find(wanted["name"], "Input")
+        self._microphone = find(self._audio, wanted["name"], "input")
         self._rate = wanted["rate"] or int(self._microphone["defaultSampleRate"])
-        most = self._microphone["maxInputChannels"]  # a virtual device claims 32 or more
-        self._channels = wanted["channels"] or (most if most <= 8 else 2)
+        self._channels = choose_channels(self._microphone, wanted["channels"], wanted["channel"])
         self._speaker: dict[str, Any] = {}
         if wanted["speaks"]:
             try:
-                self._speaker = self._find(wanted["speaker"], "Output")
+                self._speaker = find(self._audio, wanted["speaker"], "output")
             except OSError as error:
                 self._send(MUTE, 0, str(error).encode())
         self._turn: int | None = None  # audio leaves this process only while it is set
@@ -147,23 +137,10 @@ class Capture:
                     self._sample_at = time.monotonic() + MUTED_CHECK_S
         self._send(ALIVE)
 
-    def _find(self, name: str | None, direction: str) -> dict[str, Any]:
-        every = (dict(self._audio.get_device_info_by_index(i)) for i in range(self._audio.get_device_count()))
-        devices = [device for device in every if device[f"max{direction}Channels"]]
-        if name is None and devices:
-            with contextlib.suppress(OSError):
-                return dict(getattr(self._audio, f"get_default_{direction.lower()}_device_info")())
-        if device := matching(devices, name or ""):
-            return device
-        names = ", ".join(repr(device["name"]) for device in devices) or "none"
-        raise OSError(
-            f"{name or 'the default'!r} is missing or busy; the free {direction.lower()}s are: {names}"
-        )
-
     def _stream(self, *, start: bool) -> Any:
         return self._audio.open(
             self._rate,
-            self._channels,
+            self._channels.opened,
             self._pyaudio.paInt16,
             input=True,
             input_device_index=self._microphone["index"],
@@ -181,6 +158,8 @@ class Capture:
 
     def _captured(self, data: bytes, _count: int, _times: Any, flags: int) -> tuple[None, int]:
         now = time.monotonic()
+        if self._channels.heard:
+            data = memoryview(data).cast("h")[self._channels.heard - 1 :: self._channels.opened].tobytes()
         sounds = data.count(0) < len(data)
         if sounds or self._sounded_at is None:
             self._sounded_at = now

@@ -1,8 +1,10 @@
 """The microphone and the speaker: keeps a capture process alive, and turns its messages into events."""
 
+import contextlib
 import importlib.util
 import json
 import logging
+import queue
 import socket
 import subprocess
 import sys
@@ -11,12 +13,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxkiosk.audio import INT16_SCALE, Samples, read_clip
 from voxkiosk.config import MicrophoneSettings
 from voxkiosk.dsp import resample
 from voxkiosk.errors import ConfigError
 from voxkiosk.hardware import MicrophoneState, capture
+from voxkiosk.hardware.sound_devices import Channels
 from voxkiosk.packs import Pack
 from voxkiosk.visit.events import Audio, Event, Gap, Opened
 from voxkiosk.worker import Worker
@@ -27,11 +31,17 @@ log = logging.getLogger(__name__)
 STARTING_S = 10.0
 QUIET_S = capture.IDLE_CHECK_S + 1.5
 RETRY_S = 0.75
+_RECORDING_TURN = 0  # a visit's turns begin at 1
 
 
 def spoken_prompts(*packs: Pack) -> dict[Path, tuple[Samples, int]]:
     """Each recorded prompt and its rate."""
     return {file: read_clip(file) for pack in packs for file in pack.files("prompt_audio")}
+
+
+def recording_limit_s(seconds: float) -> float:
+    """How long `Microphone.record` may take."""
+    return STARTING_S + 3 * seconds
 
 
 class Microphone(Worker):
@@ -49,7 +59,9 @@ class Microphone(Worker):
         super().__init__()
         self.state: MicrophoneState = "starting"
         self.name: str | None = None
-        self.rate = self.channels = self._speaker_rate = 0
+        self.settings = settings
+        self.rate = self._speaker_rate = 0
+        self.channels = Channels(0, None, "all")
         self.pid: int | None = None
         self.speaker_fault: str | None = None
         self._wanted = json.dumps({**settings.model_dump(), "speaks": bool(prompts)})
@@ -57,6 +69,8 @@ class Microphone(Worker):
         self._prompts = prompts
         self._order: tuple[int, Path | None] | None = None
         self._opened: int | None = None
+        self._recorded: queue.SimpleQueue[NDArray[np.int16]] | None = None
+        self._recording_alone = False
 
     @property
     def available(self) -> bool:
@@ -69,6 +83,28 @@ class Microphone(Worker):
     def stop(self) -> None:
         self._order = None
         self.wake()
+
+    def record(self, seconds: float, *, alone: bool) -> NDArray[np.int16]:
+        """`(samples, channels)`, for one caller at a time. Raises OSError.
+
+        A visit goes on hearing the same audio, unless `alone` is set: its take then has a gap.
+        """
+        chunks: list[NDArray[np.int16]] = []
+        deadline = time.monotonic() + recording_limit_s(seconds)
+        self._recording_alone = alone
+        recorded: queue.SimpleQueue[NDArray[np.int16]] = queue.SimpleQueue()
+        self._recorded = recorded
+        self.wake()
+        try:
+            while not chunks or sum(map(len, chunks)) < seconds * self.rate:
+                if not self.available or self.stopping or time.monotonic() > deadline:
+                    raise OSError((self.fault or "no audio came").removeprefix("microphone: "))
+                with contextlib.suppress(queue.Empty):
+                    chunks.append(recorded.get(timeout=0.2))
+        finally:
+            self._recorded = None
+            self.wake()
+        return np.concatenate(chunks)
 
     def work(self) -> None:
         while not self.stopping:
@@ -88,8 +124,7 @@ class Microphone(Worker):
                     self._converse(ours)
                 except OSError as error:
                     self._become("unavailable", f"microphone: {error}")
-                    if self._opened is not None:
-                        self._post(Gap(self._opened))
+                    self._interrupt_take()
                 finally:
                     self.pid = self._opened = None
                     child.kill()
@@ -100,7 +135,9 @@ class Microphone(Worker):
     def _converse(self, link: socket.socket) -> None:
         given, ready, due = None, False, time.monotonic() + STARTING_S
         while not self.stopping:
-            if ready and given != (order := self._order):
+            if ready and given != (order := self._current_order()):
+                if order and order[0] == _RECORDING_TURN and self._order:
+                    self._interrupt_take()
                 if order:
                     capture.send(link, capture.LISTEN, order[0], self._prompt(order[1]))
                 else:
@@ -112,11 +149,25 @@ class Microphone(Worker):
             elif time.monotonic() >= due:
                 raise TimeoutError("it stopped answering: it is unplugged or frozen")
 
+    def _current_order(self) -> tuple[int, Path | None] | None:
+        if self._recorded and (self._recording_alone or not self._order):
+            return _RECORDING_TURN, None
+        return self._order
+
+    def _interrupt_take(self) -> None:
+        if self._opened:
+            self._post(Gap(self._opened))
+
     def _received(self, kind: bytes, turn: int, body: bytes) -> bool:
         """True when the process is ready for orders."""
         match kind:
             case capture.AUDIO:
-                self._post(Audio(turn, np.frombuffer(body, np.int16).reshape(-1, self.channels)))
+                width = 1 if self.channels.heard else self.channels.opened
+                frames = np.frombuffer(body, np.int16).reshape(-1, width)
+                if recorded := self._recorded:
+                    recorded.put(frames)
+                if turn != _RECORDING_TURN:
+                    self._post(Audio(turn, frames))
             case capture.OPENED:
                 self._opened = turn
                 if not self.available:
@@ -129,7 +180,8 @@ class Microphone(Worker):
             case capture.CHECKED:
                 self._become("ok", None)
             case capture.READY:
-                self.name, self.rate, self.channels, self._speaker_rate = json.loads(body)
+                self.name, self.rate, channels, self._speaker_rate = json.loads(body)
+                self.channels = Channels(*channels)
             case capture.MUTE:
                 fault = f"speaker: {body.decode()}" if body else None
                 if fault and fault != self.speaker_fault:

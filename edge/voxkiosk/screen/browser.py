@@ -8,6 +8,8 @@ import time
 
 from voxkiosk.config.screen import ScreenSettings
 from voxkiosk.errors import ConfigError, VoxkioskError
+from voxkiosk.hardware.sound_devices import CARD
+from voxkiosk.hardware.speakers import speakers
 from voxkiosk.screen.address import answering, page_is_lost
 
 FLAGS = (
@@ -36,6 +38,16 @@ def wait_for(settings: ScreenSettings) -> None:
     """A browser that came first would show an error page of its own."""
     while not answering(settings.port):
         time.sleep(0.5)
+
+
+def sound_flags(speaker: str | None) -> tuple[str, ...]:
+    """Chromium would play through ALSA's first card, which on a Pi 5 is an HDMI port."""
+    try:
+        name = speakers(speaker)[0]
+    except OSError:  # the page says so when it has a sound to play
+        return ()
+    card = CARD.search(name)
+    return (f"--alsa-output-device={f'sysdefault:{card[1]}' if card else name}",)
 
 
 def run_browser(settings: ScreenSettings, flags: tuple[str, ...]) -> int:

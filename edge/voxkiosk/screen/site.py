@@ -107,6 +107,7 @@ class Site:
             "identify": settings.identify,
             "max_id_length": MAX_ID_LENGTH,
             "vowel_s": settings.vowel_s,
+            "rotate": settings.rotate,
             "staff": staff is not None,
             "automatic": automatic,
         }

@@ -30,6 +30,8 @@ class Setup(_Stored):
     microphone: str
     rate: int
     channels: int
+    channel: int | None = None
+    """The one that is listened to, unless all are."""
     gain: dict[str, str]
     """The mixer's capture controls, by name."""
 

@@ -22,6 +22,7 @@ from voxkiosk.measures.capacity.held import held_stretch
 from voxkiosk.measures.capacity.trial import Reason, Trial
 
 Effort = Literal["soft", "loud"]
+NoReference = Literal["no_sound", "unsteady", "clipped"]
 
 # Šrámková et al. (2015) found one-second equivalent levels steadier than a meter's fast setting.
 _AVERAGED_FRAMES = 100
@@ -75,7 +76,7 @@ def extreme_level(samples: Samples, rate: int, effort: Effort) -> Trial | Reason
     return Trial(round(float(decibels(extreme - room)), 1), _is_clipped(samples, rate, stretch))
 
 
-def reference_level(samples: Samples, rate: int) -> float | Literal["no_sound", "unsteady", "clipped"]:
+def reference_level(samples: Samples, rate: int) -> float | NoReference:
     """The level of a steady sound that a meter was read on, in dB(A) relative to full scale."""
     if len(samples) < _REFERENCE_S * rate:
         return "no_sound"

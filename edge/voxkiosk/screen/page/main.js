@@ -71,6 +71,8 @@ function stay(event) {
 connect({
   kiosk(described) {
     if (kiosk && kiosk.edition !== described.edition) return location.reload();
+    if (frameElement) frameElement.dataset.rotate = described.rotate;
+    else if (described.rotate) return location.replace("/rotated.html");
     clearTimeout(awayTimer);
     [kiosk, scene, awayTimer] = [described, undefined, undefined];
   },

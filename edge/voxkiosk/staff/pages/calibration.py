@@ -31,7 +31,7 @@ def _form(context: Context, problem: str | None) -> Response:
 @route("/calibration/listen", "POST")
 def listen(context: Context) -> Response:
     try:
-        reference = calibration.listen(context.config.microphone)
+        reference = calibration.listen(context.config)
     except CalibrationError as error:
         return _form(context, str(error))
     return context.page("meter", reference=reference.model_dump_json(), problem=None)
