@@ -190,12 +190,16 @@ def test_malformed_messages_are_listed_as_text_and_retention_runs(fleet, file):
     assert gaps(file) == []
 
 
-def test_a_mistake_at_the_start_ends_it_with_one_line(fleet, file):
-    def refusal(*options):
+def test_a_mistake_at_the_start_ends_it_with_one_line_and_no_restart(fleet, file, postgres):
+    def refusal(*options, status=78):
         collector = fleet.collector(*options)
-        assert collector.process.wait(60) == 1
+        assert collector.process.wait(60) == status
         return collector.log().splitlines()[-1]
 
+    server = f"127.0.0.1:{postgres.port}"
+    assert "does not exist" in refusal(f"postgresql://{server}/absent")
+    assert "password authentication failed" in refusal(f"postgresql://voxkiosk:wrong@{server}/postgres")
+    assert "No such file" in refusal(f"postgresql:///fleet?host={file.parent}", status=1), "it may come up"
     assert "No such file or directory" in refusal(file / "absent.db")
     assert "@operator cannot read results" in refusal(file, "--config", fleet.config("operator"))
     fleet.collector(file).ready()

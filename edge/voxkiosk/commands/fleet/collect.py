@@ -5,6 +5,7 @@ import dataclasses
 import gc
 import json
 import logging
+import os
 import signal
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -15,7 +16,7 @@ import click
 
 from voxkiosk.commands._fleet import config_option, with_fleet
 from voxkiosk.commands._kiosk import log_to_stderr
-from voxkiosk.errors import ConfigError
+from voxkiosk.errors import ConfigError, VoxkioskError
 from voxkiosk.terminal import plain
 
 if TYPE_CHECKING:
@@ -41,7 +42,23 @@ def _opened(config_file: Path | None, location: str | None) -> "Iterator[Databas
         yield database
 
 
-@click.command()
+class MisconfiguredError(click.ClickException):
+    exit_code = os.EX_CONFIG  # the unit does not restart after this one
+
+
+class _StopsWhenMisconfigured(click.Command):
+    def invoke(self, ctx: click.Context) -> object:
+        from voxkiosk.fleet.collector.engines import OutageError
+
+        try:
+            return super().invoke(ctx)
+        except OutageError:
+            raise
+        except VoxkioskError as error:
+            raise MisconfiguredError(plain(str(error), keep="\n\t")) from error
+
+
+@click.command(cls=_StopsWhenMisconfigured)
 @with_fleet
 @database_option
 @click.option("--metrics", metavar="HOST:PORT", help="For Prometheus, or off.  [default: 127.0.0.1:9478]")

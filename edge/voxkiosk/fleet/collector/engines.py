@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import errno
 import fcntl
 import json
 import os
@@ -20,10 +21,16 @@ from voxkiosk.tls import client_context
 Rows = list[Sequence[Any]]
 _BUSY_TIMEOUT_S = 30
 _WRONG_PASSWORD = "28P01"  # a SQLSTATE
+_WRONG_LOGIN_OR_DATABASE = ("28", "3D", "3F", "42")  # classes of SQLSTATE
+_UNUSABLE_FILE = ("SQLITE_CANTOPEN", "SQLITE_NOTADB", "SQLITE_READONLY")
 
 
 class DatabaseError(VoxkioskError):
     """A collector's database that cannot be opened, read or written."""
+
+
+class OutageError(DatabaseError):
+    """A fault that may pass with no change to the settings, as while the server is starting."""
 
 
 class Engine(abc.ABC):
@@ -68,6 +75,9 @@ class Engine(abc.ABC):
     @abc.abstractmethod
     def close(self) -> None: ...
 
+    @abc.abstractmethod
+    def _is_misconfigured(self, error: Exception) -> bool: ...
+
     def batch(self, sql: str, types: Sequence[str], rows: Sequence[Sequence[Any]], **values: Any) -> Rows:
         """Runs `sql`, in which `{rows}` stands for a query that gives those rows."""
         return self.run(sql.format(rows=self.unpack(*types)), rows=json.dumps(rows), **values) if rows else []
@@ -90,7 +100,8 @@ class Engine(abc.ABC):
         except self._errors as error:
             told = error.args[0] if error.args else None  # PostgreSQL's own errors come as a table
             cause = told["M"] if isinstance(told, dict) else error.__cause__ or error
-            raise DatabaseError(f"{self.name}: {getattr(cause, 'strerror', None) or cause}") from error
+            kind = DatabaseError if self._is_misconfigured(error) else OutageError
+            raise kind(f"{self.name}: {getattr(cause, 'strerror', None) or cause}") from error
 
 
 class Sqlite(Engine):
@@ -162,6 +173,11 @@ class Sqlite(Engine):
         for number in list(self._locks):
             self.unlock(number)
 
+    def _is_misconfigured(self, error: Exception) -> bool:
+        if isinstance(error, OSError):
+            return error.errno not in (errno.ENOSPC, errno.EIO)
+        return getattr(error, "sqlite_errorname", "").startswith(_UNUSABLE_FILE)
+
 
 class Postgres(Engine):
     shared = True
@@ -197,6 +213,13 @@ class Postgres(Engine):
         if (encoding := self.run("SHOW server_encoding")[0][0]) != "UTF8":
             self.close()
             raise DatabaseError(f"{self.name} has the encoding {encoding}; create it with UTF8")
+
+    def _is_misconfigured(self, error: Exception) -> bool:
+        told = error.args[0] if error.args else None
+        if isinstance(told, dict):
+            return told["C"].startswith(_WRONG_LOGIN_OR_DATABASE)
+        # A certificate that does not verify is a ValueError too.
+        return isinstance(error.__cause__ or error, ValueError) or told == "Server refuses SSL"
 
     def _login(self, url: str, password: bytes | None) -> dict[str, Any]:
         parts = urlsplit(url)
