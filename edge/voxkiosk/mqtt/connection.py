@@ -25,6 +25,7 @@ MAX_INCOMING_BYTES = 1 << 20
 _SUCCESS = ReasonCode(PacketTypes.UNSUBACK)
 _PROBE = ("voxkiosk", "probe")  # an MQTT 5 user property
 _PASSING = ("Unspecified error", "Implementation specific error", "Quota exceeded")
+_PASSING += ("Server unavailable", "Server busy", "Connection rate exceeded")  # answers to a login
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

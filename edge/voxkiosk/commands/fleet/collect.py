@@ -49,10 +49,11 @@ class MisconfiguredError(click.ClickException):
 class _StopsWhenMisconfigured(click.Command):
     def invoke(self, ctx: click.Context) -> object:
         from voxkiosk.fleet.collector.engines import OutageError
+        from voxkiosk.mqtt.connection import PassingRefusalError
 
         try:
             return super().invoke(ctx)
-        except OutageError:
+        except (OutageError, PassingRefusalError):
             raise
         except VoxkioskError as error:
             raise MisconfiguredError(plain(str(error), keep="\n\t")) from error
