@@ -18,7 +18,6 @@ _DIMENSIONS: tuple[dict[str, float], ...] = (
 TIME = frozenset(_DIMENSIONS[0] | _DIMENSIONS[1])
 PHYSICAL = frozenset(_DIMENSIONS[2] | _DIMENSIONS[3] | _DIMENSIONS[4])
 """Of weight, length and volume."""
-CURRENCIES = frozenset(("dollar", "euro", "pound"))
 # The unit of a bare number after another, as in "five foot ten".
 SUBUNITS = {"hour": "minute", "foot": "inch", "stone": "pound", "metre": "centimetre"}
 SUBUNITS |= {"dollar": "cent", "euro": "cent", "pound": "penny"}

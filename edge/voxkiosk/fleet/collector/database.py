@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import itertools
 import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,16 +10,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from voxkiosk.fleet.collector import erasure, ordering, retention, schema
+from voxkiosk.fleet.collector import erasure, queries, retention, schema
 from voxkiosk.fleet.collector.arrivals import Arrival, Malformed, judge
 from voxkiosk.fleet.collector.engines import DatabaseError, Engine, Rows, connect
 from voxkiosk.fleet.collector.numbering import Stream, count
 from voxkiosk.fleet.settings import FleetConfig
 from voxkiosk.hardware import host
-from voxkiosk.records import Record
-from voxkiosk.settings_file import first_fault
 from voxkiosk.storage.archive import DAY_S, ErasedResults, Row, Selection, StillReadError
 from voxkiosk.storage.pseudonyms import digest
 
@@ -30,7 +25,6 @@ StreamKey = tuple[str, str]
 """A device and an epoch."""
 
 UNCONFIRMED_DAYS = 30  # how far an unsynchronised clock may be ahead of the kiosks' for `erase --older-than`
-_PAGE_VISITS = 100
 _KEY = {"device": "TEXT", "epoch": "TEXT", "seq": "BIGINT", "id": "TEXT"}
 _PLACE = _KEY | {"sender": "TEXT", "previous": "TEXT", "received": "FLOAT"}
 _CONTENT = {
@@ -231,53 +225,7 @@ class Database:
         return taken
 
     def select(self, selection: Selection) -> Iterator[Row]:
-        """Only the order is held in memory. The rows are read a page at a time."""
-        wanted, names = set(), set()
-        for position, device in self._candidates(selection):
-            wanted.add(position)
-            names.add(device)
-        histories = (ordering.history(self.engine, own) for own in ordering.kiosks(self.engine, names))
-        visits = ordering.by_visit(histories, wanted, time.time())
-        query = "SELECT position, record FROM result WHERE position IN ({rows}) AND record IS NOT NULL"
-        while page := list(itertools.islice(visits, _PAGE_VISITS)):
-            found = self.engine.batch(query, ["BIGINT"], [[position] for visit in page for position in visit])
-            texts = {row[0]: row[1] for row in found}
-            for visit in page:
-                rows = [self._row(position, texts[position]) for position in visit if position in texts]
-                first = rows[0].record if rows else None
-                if first and first.kind not in ("erasure", "review") and selection.covers(first.time):
-                    yield from rows
-
-    def _candidates(self, selection: Selection) -> Iterator[Sequence[Any]]:
-        """The position and the device of each row of the visits in which some row matches."""
-        tests = {name: f"{name} = :{name}" for name in ("person", "visit", "pack", "alert")}
-        tests |= {
-            "device": ":device IN (device, sender)",
-            "since": "made >= :since",
-            "until": "made < :until",
-        }
-        given = {name: getattr(selection, name) for name in tests} | {"alert": int(selection.alert) or None}
-        values = {
-            name: value.timestamp() if isinstance(value, datetime) else value
-            for name, value in given.items()
-            if value is not None
-        }
-        where = " AND ".join(["record IS NOT NULL", *(tests[name] for name in values)])
-        query = f"SELECT position, device FROM result WHERE {where}"
-        if values:
-            whole = (
-                f"SELECT position, device FROM result WHERE visit IN (SELECT visit FROM result WHERE {where})"
-            )
-            query = f"{whole} UNION ALL {query} AND visit IS NULL"
-        return self.engine.stream(query, **values)
-
-    def _row(self, position: int, text: str) -> Row:
-        try:
-            return Row(position, Record.model_validate_json(text), text, text)
-        except ValidationError as error:
-            raise DatabaseError(
-                f"{self.engine.name}: row {position} is damaged: {first_fault(error)}"
-            ) from error
+        return queries.select(self.engine, selection)
 
     def erase(self, selection: Selection) -> ErasedResults:
         """Also erases what is set aside of them, even if no result of theirs is stored."""
