@@ -30,7 +30,10 @@ models_option = click.option(
 
 def open_models(folder: Path | None) -> "ModelSet":
     """For a command that has one thread and should start quickly. Call it before importing the analysis."""
-    gc.set_threshold(20_000)  # start-up makes many objects and little garbage
+    if context := click.get_current_context(silent=True):
+        gc.disable()  # until the first result: start-up makes many objects and little garbage
+        context.call_on_close(gc.unfreeze)
+        context.call_on_close(gc.enable)
     from pydantic import BaseModel
 
     # Each validator is then built when it is first used, which two threads could not safely do at once.
@@ -47,6 +50,10 @@ def attempt(analyse: Callable[[Input], Result], item: Input) -> Result | str:
         return analyse(item)
     except (AudioError, AnswerError) as error:
         return click.format_filename(str(error))
+    finally:
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
 
 
 def show(name: str | None, outcome: Result | str, describe: Callable[[Result], str], as_json: bool) -> None:

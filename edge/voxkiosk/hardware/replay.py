@@ -1,6 +1,7 @@
 """Files in place of a microphone: each prompt hears the next file, and then silence."""
 
 import itertools
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import numpy as np
 from voxkiosk import audio
 from voxkiosk.hardware.capture import CHUNK_S
 from voxkiosk.visit.events import Audio, Event, Opened
+
+_BLOCK_CHUNKS = 50
 
 
 class Replay:
@@ -39,7 +42,12 @@ class Replay:
             return
         samples, rate = audio.read_clip(path)
         size = round(rate * CHUNK_S)
+        # In blocks that are freed once played, so that a replay needs no more memory than a microphone.
+        step = size * _BLOCK_CHUNKS
+        blocks = deque(map(np.copy, np.split(samples, range(step, len(samples), step))))
+        del samples
         yield Opened(turn, rate)
-        chunks = (samples[start : start + size] for start in range(0, len(samples), size))
+        played = (blocks.popleft() for _ in range(len(blocks)))
+        chunks = (block[start : start + size] for block in played for start in range(0, len(block), size))
         for chunk in itertools.chain(chunks, itertools.repeat(np.zeros(size, np.float32))):
             yield Audio(turn, chunk[:, None])

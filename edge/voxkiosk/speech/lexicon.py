@@ -4,9 +4,11 @@ import bisect
 import zlib
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
+from voxkiosk.inference.cache import Cache
 from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.inference.runtime import Floats
 from voxkiosk.speech.phones import PHONES, best_path
@@ -22,12 +24,17 @@ def letter_inputs(word: str) -> Floats:
     return np.eye(len(LETTERS), dtype=np.float32)[known]
 
 
+@lru_cache(maxsize=1)  # one copy for all of a model set's engines
+def _dictionary(path: Path, version: str, cache: Cache) -> bytes:
+    return cache.value(("dictionary", version), lambda: b"\n" + zlib.decompress(path.read_bytes()))
+
+
 class Lexicon:
     def __init__(self, models: ModelSet) -> None:
         self._models = models
-        path, key = models.file("lexicon", "dictionary.zlib"), ("dictionary", models.version("lexicon"))
         # Searched in place: as a dict it would take ten times the memory.
-        self._lines = models.cache.value(key, lambda: b"\n" + zlib.decompress(path.read_bytes()))
+        path = models.file("lexicon", "dictionary.zlib")
+        self._lines = _dictionary(path, models.version("lexicon"), models.cache)
         self.listed = lru_cache(maxsize=4096)(self._look_up)
         self.word = lru_cache(maxsize=4096)(self._pronounce)
 
