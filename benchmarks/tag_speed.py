@@ -1,16 +1,14 @@
-"""Audio to label, in Python and on the command line, beside the peer. CPU time on one thread.
+"""Audio to label, through the Python call, beside the peer. CPU time on one thread.
 
 python benchmarks/tag_speed.py DATA
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import whisper_peer
-from timing import RATE, VOXKIOSK, answers, milliseconds, process
+from timing import RATE, answers, milliseconds
 
 from voxkiosk import Tagger
 from voxkiosk.packs import load_pack
@@ -32,23 +30,6 @@ def in_python(cases):
         yield name, str(len(takes)), *beside(*np.median(times, axis=0))
 
 
-def as_commands(takes, folder):
-    files = [folder / f"{number}.wav" for number in range(len(takes))]
-    for file, take in zip(files, takes, strict=True):
-        soundfile.write(file, take, RATE)
-    ours = [VOXKIOSK, "tag", "--pack", "interview", "--question", "experience"]
-    for count in (1, len(files)):
-        (own_ms, own_mb), (peer_ms, peer_mb) = (
-            np.median([process(*command, *files[:count]) for _ in range(3)], axis=0)
-            for command in (ours, [sys.executable, whisper_peer.__file__])
-        )
-        yield str(count), *beside(own_ms, peer_ms), f"{own_mb:.0f}", f"{peer_mb:.0f}"
-
-
 if __name__ == "__main__":
     cases, columns = answers(Path(sys.argv[1])), ["voxkiosk, ms", "faster-whisper, ms", "Ratio"]
-    print(table(["Answer", "Takes", *columns], in_python(cases)), end="\n\n")
-    with tempfile.TemporaryDirectory() as folder:
-        rows = as_commands(cases["a sentence, 2 to 4 s"], Path(folder))
-        print(table(["Files of 2 to 4 s", *columns, "voxkiosk, MB", "faster-whisper, MB"], rows))
-    print(f"\n`voxkiosk --help`: {np.median([process(VOXKIOSK, '--help')[0] for _ in range(9)]):.0f} ms")
+    print(table(["Answer", "Takes", *columns], in_python(cases)))

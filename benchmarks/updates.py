@@ -4,7 +4,6 @@ import itertools
 import shutil
 import subprocess
 import tempfile
-import threading
 import time
 from pathlib import Path
 
@@ -13,9 +12,8 @@ from rigs.broker import Mosquitto
 from rigs.daemon import VOXKIOSK
 from rigs.sound import Sound
 from rigs.updates import Operator, changed_set, id_of, padded, with_fault
-from usage import family, idle_percent
+from usage import PeakMemory, idle_percent
 
-from voxkiosk.hardware.host import memory_mb
 from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.updates.format import UpdateFile
 from voxkiosk.updates.installed import InstalledUpdates
@@ -37,31 +35,6 @@ KILL = """
 """
 
 
-class Memory(threading.Thread):
-    """The highest sum of the daemon's and its children's resident memory, read every 5 ms."""
-
-    def __init__(self, pid):
-        super().__init__(daemon=True)
-        self.pid, self.peak_mb = pid, 0
-
-    def now_mb(self):
-        # Between fork and exec, a child shows its parent's command and memory once more.
-        apart = {Path(f"/proc/{pid}/cmdline").read_bytes(): pid for pid in reversed(family(self.pid))}
-        return memory_mb(*apart.values())
-
-    def run(self):
-        while Path(f"/proc/{self.pid}").exists():
-            try:
-                self.peak_mb = max(self.peak_mb, self.now_mb())
-            except OSError:
-                continue
-            time.sleep(0.005)
-
-    def take_peak_mb(self):
-        peak_mb, self.peak_mb = self.peak_mb, 0
-        return peak_mb
-
-
 def timed(*command):
     began = time.monotonic()
     subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
@@ -80,7 +53,7 @@ def whole_set(folder, operator, sound):
         folder / "kiosk", sound.environment, pack="clinic", start="button", privacy__allow_remote_start=True
     )
     with kiosk.start() as daemon:
-        (memory := Memory(daemon.process.pid)).start()
+        (memory := PeakMemory(daemon.process.pid)).start()
         until(lambda: "is running" in daemon.log())
         time.sleep(3)
         print(f"an ordinary start: peak {memory.take_peak_mb():.0f} MB, then {memory.now_mb():.0f} MB")

@@ -5,7 +5,7 @@ export VOXKIOSK_OLD_RUNTIME := $(abspath $(OLD_RUNTIME))
 
 TEST_DEBS += time wordnet-base
 
-.PHONY: bench-tag bench-scaling bench-work accuracy-tag
+.PHONY: bench-tag bench-startup bench-scaling bench-work accuracy-tag
 
 test: $(OLD_RUNTIME)/ready
 
@@ -17,7 +17,11 @@ $(OLD_RUNTIME)/ready: | $(DEV)
 	fi
 	touch $@
 
-bench: bench-tag bench-scaling bench-work
+bench: bench-tag bench-startup bench-scaling bench-work
+
+bench-startup: $(DEV)
+	$(BIN)/pip install --quiet faster-whisper
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/startup.py $(DATA)
 
 bench-tag: $(DEV)
 	$(BIN)/pip install --quiet faster-whisper
