@@ -11,7 +11,7 @@ ORDER = """
     voice answers reading
     tasks questionnaires packs tagger pack_check lessons config
     reviews records marks
-    visit hardware storage mqtt updates backup
+    visit hardware storage mqtt updates backup enrolment
     presentation export report staff screen
     fleet
     daemon doctor demo commands cli

@@ -110,7 +110,7 @@ def test_a_kiosk_that_moves_gets_its_new_sites_key_and_a_lost_key_is_not_replace
 
 def test_a_password_that_a_power_cut_left_empty_is_made_anew(enrol, folder):
     (folder / "devices/lib-1/credentials/mqtt-password").write_bytes(b"")
-    assert "copy their files again: lib-1" in enrol()
+    assert "enrol them again: lib-1" in enrol()
     assert len(kiosk(folder, "lib-1").secret("mqtt-password")) == 32
 
 

@@ -15,7 +15,7 @@ from voxkiosk.config.kiosk import OPEN_SETTINGS
 from voxkiosk.mqtt.messages import UpdateReport
 from voxkiosk.staff.passphrase import Passphrase
 from voxkiosk.updates.active import ActiveContent
-from voxkiosk.updates.credentials import opened, require_replaceable
+from voxkiosk.updates.credentials import require_replaceable
 from voxkiosk.updates.format import Offer, UpdateFile, targets_of
 from voxkiosk.updates.installed import InstalledUpdates
 from voxkiosk.updates.keys import UpdateError
@@ -46,7 +46,7 @@ def take(kiosk, *paths):
             installed.reserve(id)
             stage(installed.place(id), update.files, file.pieces, ())
             report = UpdateReport(id=id, state="waiting")
-            installed.switch(report, update, in_menu=False, credentials=opened(id, update, config))
+            installed.switch(report, update, in_menu=False, own=config.own)
             installed.approve(installed.state.trial)
     return load_config(kiosk.config)
 
@@ -222,6 +222,15 @@ def test_a_credential_travels_encrypted_and_replaces_only_the_one_that_it_found(
     (own / "site-key").write_text(SITE_KEY[::-1])
     with pytest.raises(UpdateError, match="not encrypted for this kiosk's site key"):
         take(kiosk, update)
+
+
+def test_a_sent_authority_gives_way_to_a_new_enrolment(tmp_path, operator):
+    kiosk = operator.kiosk(tmp_path / "kiosk", mqtt__port=8883, mqtt__ca_file="ca.pem")
+    (kiosk.folder / "ca.pem").write_text("first")
+    (operator.folder / "ca.pem").write_text("sent")
+    assert take(kiosk, operator.settings('mqtt.ca_file = "ca.pem"')).mqtt.ca_file.read_text() == "sent"
+    (kiosk.folder / "ca.pem").write_text("enrolled anew")
+    assert load_config(kiosk.config).mqtt.ca_file.read_text() == "enrolled anew"
 
 
 def test_a_restore_keeps_the_later_settings_and_every_retirement(tmp_path, operator, kiosk):

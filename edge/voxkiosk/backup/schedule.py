@@ -44,12 +44,17 @@ class _Log(BaseModel):
     """The latest is last. No other file is ever deleted: it may be a dead card's only backup."""
 
 
+def scheduled_passphrase(config: Config) -> bytes:
+    if (given := passphrase(config)) is None:
+        raise ConfigError(f"[backup] needs a passphrase in credentials/{CREDENTIAL}")
+    require_strong(given)
+    return given
+
+
 class BackupSchedule(Worker):
     def __init__(self, config: Config, settings: BackupSettings, outbox: Outbox) -> None:
         super().__init__()
-        if (given := passphrase(config)) is None:
-            raise ConfigError(f"[backup] needs a passphrase in credentials/{CREDENTIAL}")
-        require_strong(given)
+        given = scheduled_passphrase(config)
         self._config, self._settings, self._outbox, self._passphrase = config, settings, outbox, given
         self._path = config.state_dir / SCHEDULE_FILE
 

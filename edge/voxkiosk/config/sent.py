@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from voxkiosk.board import device_name
+from voxkiosk.config.digest import hashes
 from voxkiosk.config.kiosk import OPEN_CREDENTIALS, OPEN_SETTINGS, SETTING_MARKS, Config
 from voxkiosk.config.screen import is_path
 from voxkiosk.errors import ConfigError
@@ -18,6 +19,7 @@ from voxkiosk.settings_file import Section, first_fault
 UPDATES_FOLDER = "updates"
 ALL = "all"
 SETTINGS = "settings"
+AUTHORITY = "mqtt.ca_file"
 _ANY_KIOSK = {"pack": "clinic", "screen": {}, "mqtt": {"host": "localhost"}}
 
 SectionT = TypeVar("SectionT", bound=Section)
@@ -52,6 +54,8 @@ class Layer(Stored):
     targets: tuple[str, ...]
     """Those for which no later update has replaced it."""
     values: dict[str, Any]
+    own_authority: str | None = None
+    """The hash of the site's `mqtt.ca_file` at the time. Once the site changes that, a sent one gives way."""
 
 
 class Credential(Stored):
@@ -121,9 +125,12 @@ def with_sent(own: Config, sent: Sent, without: Collection[str] = ()) -> Config:
     """`without` are dotted keys to pass over. So is a table that does not fit the site's file."""
     values, origins, faults = {}, {}, []
     for target, layer in sent.layers_for(own).items():
+        outdated = [AUTHORITY] if layer.own_authority != own_authority(own) else []
         for key, value in layer.values.items():
             # Sent settings switch on no screen or broker, and a later release may have closed a key.
-            if _is_open(key, value) and not (own.locks(key) or key in without or _is_off(own, key)):
+            if _is_open(key, value) and not (
+                own.locks(key) or key in (*without, *outdated) or _is_off(own, key)
+            ):
                 values[key] = _placed(key, value, update_folder(own.state_dir, layer.id) / SETTINGS)
                 origins[key] = target
     config = own
@@ -141,6 +148,10 @@ def with_sent(own: Config, sent: Sent, without: Collection[str] = ()) -> Config:
             if not own.locks(name) and credential.replaces == credential_digest(own, name):
                 credentials[name] = credential.value.encode()
     return config.model_copy(update={"updates": updates}).derived_from(own, origins, credentials, faults)
+
+
+def own_authority(own: Config) -> str | None:
+    return hashes(own).get(AUTHORITY)
 
 
 def credential_digest(own: Config, name: str) -> str | None:

@@ -1,5 +1,6 @@
 """Does between visits what would disturb one: a self-test, a reload, a change of pack, an update."""
 
+import functools
 import logging
 import threading
 import time
@@ -8,13 +9,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxkiosk.config import Config, load_config
-from voxkiosk.config.sent import Credential, with_sent
+from voxkiosk.config.sent import with_sent
 from voxkiosk.daemon.command_log import CommandLog
 from voxkiosk.daemon.engines import Models
 from voxkiosk.daemon.preflight import check_start
 from voxkiosk.daemon.restart import Handover
 from voxkiosk.daemon.self_test import try_clips
-from voxkiosk.daemon.sent_settings import BROKER, MICROPHONE, SUSPECTS, changed_parts, digest_of, passed_over
+from voxkiosk.daemon.sent_settings import (
+    BROKER,
+    CHANNEL,
+    MICROPHONE,
+    SUSPECTS,
+    changed_parts,
+    digest_of,
+    passed_over,
+)
 from voxkiosk.errors import ConfigError, PackError, VoxkioskError
 from voxkiosk.hardware.host import device_id
 from voxkiosk.hardware.microphone import Microphone
@@ -24,9 +33,8 @@ from voxkiosk.mqtt.messages import Command, Reply
 from voxkiosk.mqtt.trial import try_out
 from voxkiosk.settings_file import read_text
 from voxkiosk.updates.active import ActiveContent
-from voxkiosk.updates.credentials import opened
 from voxkiosk.updates.format import SETTINGS
-from voxkiosk.updates.installed import InstalledUpdates
+from voxkiosk.updates.installed import InstalledUpdates, Selection
 from voxkiosk.updates.model_files import check_files
 from voxkiosk.updates.receiver import Candidate, Receiver
 from voxkiosk.updates.trial import TrialMonitor
@@ -52,7 +60,7 @@ class _Next:
     """What the kiosk would run with an update."""
 
     config: Config
-    credentials: dict[str, Credential]
+    selection: Selection
     in_menu: bool
 
 
@@ -158,7 +166,8 @@ class Maintenance:
     def _working(self) -> set[str]:
         parts = {
             BROKER: self.receiver and self.receiver.has_connected,
-            MICROPHONE: self._microphone and self._microphone.state == "ok",
+            MICROPHONE: self._microphone and self._microphone.state in ("ok", "silent"),
+            CHANNEL: self._microphone and self._microphone.state == "ok",
         }
         return {part for part, works in parts.items() if works}
 
@@ -167,10 +176,11 @@ class Maintenance:
         self._trial_monitor.tested(
             working := self._working(), passed_over(self._config, self.installed.state)
         )
-        limit_s = min(WORKING_WITHIN_S, self._config.updates.self_test_s)
-        if (trial := self._trial_monitor.untested) and time.monotonic() - self._began > limit_s:
+        if (trial := self._trial_monitor.untested) and time.monotonic() - self._began > WORKING_WITHIN_S:
             lost = " and the ".join(sorted(set(trial.must_work) - working))
-            self.successor = self.after_failure(f"with it, the {lost} did not work within {limit_s:g} s")
+            self.successor = self.after_failure(
+                f"with it, the {lost} did not work within {WORKING_WITHIN_S} s"
+            )
 
     def _due_choice(self) -> Command | None:
         """It waits for the updates that the kiosk has missed: one may bring the pack, or choose another."""
@@ -207,11 +217,14 @@ class Maintenance:
         return self._handover.but(failure=cause)
 
     def _next(self, candidate: Candidate) -> _Next:
-        id, update, state, config = candidate.offer.id, candidate.update, self.installed.state, self._config
-        credentials = opened(id, update, config)
-        config = with_sent(config.own, state.selection_with(id, update, credentials, in_menu=True).sent)
-        menu = self._active.with_menu_of(config).sent_others
-        return _Next(config, credentials, update.pack in (self._active.others if menu is None else menu))
+        own = self._config.own
+        after = functools.partial(
+            self.installed.state.selection_with, candidate.offer.id, candidate.update, own
+        )
+        config = with_sent(own, after(in_menu=True).sent)
+        sent_menu = self._active.with_menu_of(config).sent_others
+        in_menu = candidate.update.pack in (self._active.others if sent_menu is None else sent_menu)
+        return _Next(config, after(in_menu=in_menu), in_menu)
 
     def _try_out(self, candidate: Candidate) -> None:
         """Holds back settings and credentials with which the kiosk could not start, or not log in."""
@@ -219,8 +232,7 @@ class Maintenance:
         if update.settings is None and not update.credentials:
             return
         new = self._next(candidate)
-        selection = self.installed.state.selection_with(candidate.offer.id, update, {}, in_menu=new.in_menu)
-        active = ActiveContent.configured(new.config).updated(self.installed, selection=selection)
+        active = ActiveContent.configured(new.config).updated(self.installed, selection=new.selection)
         if faults := [fault for fault in new.config.faults if fault not in self._config.faults]:
             raise ConfigError(faults[0])
         if absent := [name for name in active.absent if name not in self._active.absent]:
@@ -248,7 +260,7 @@ class Maintenance:
             candidate.report,
             update,
             in_menu=new.in_menu,
-            credentials=new.credentials,
+            own=own,
             must_work=sorted(must_work),
         )
         log.info("switching to update %s", candidate.offer.id)

@@ -33,4 +33,8 @@ def check_start(config: Config, active: ActiveContent, *, models: bool = True) -
     if config.mqtt:
         Broker(config.mqtt, config)
     site_key(config)
+    if config.backup:
+        from voxkiosk.backup.schedule import scheduled_passphrase
+
+        scheduled_passphrase(config)
     check_screen(config, menu)

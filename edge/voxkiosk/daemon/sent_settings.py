@@ -9,7 +9,7 @@ from voxkiosk.config.sent import Sent
 from voxkiosk.mqtt.messages import SettingsDigest
 from voxkiosk.updates.installed import State
 
-BROKER, MICROPHONE = "broker", "microphone"
+BROKER, MICROPHONE, CHANNEL = "broker", "microphone", "channel"
 _LOGIN = {key for key in OPEN_SETTINGS if key.startswith("mqtt.")} - {"mqtt.health_s"}
 
 SUSPECTS = {"set of settings": OPEN_SETTINGS.keys() - _LOGIN, "[mqtt] table": _LOGIN}
@@ -25,7 +25,11 @@ def changed_parts(old: Config, new: Config) -> set[str]:
     password = old.secret("mqtt-password") != new.secret("mqtt-password")
     login = new.mqtt and (password or _LOGIN.intersection(differing(hashes(old), hashes(new))))
     microphone = dict(old.microphone) != dict(new.microphone)
-    return {part for part, changed in ((BROKER, login), (MICROPHONE, microphone)) if changed}
+    return {
+        part
+        for part, changed in ((BROKER, login), (MICROPHONE, microphone), (CHANNEL, microphone))
+        if changed
+    }
 
 
 def passed_over(config: Config, state: State) -> str:

@@ -8,16 +8,18 @@ import contextlib
 import logging
 import shutil
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import ValidationError
 
-from voxkiosk.config.sent import UPDATES_FOLDER, Credential, Layer, Sent, Stored, state_file, update_folder
+from voxkiosk.config import Config
+from voxkiosk.config.sent import UPDATES_FOLDER, Layer, Sent, Stored, own_authority, state_file, update_folder
 from voxkiosk.durable import replacing, sync
 from voxkiosk.mqtt.messages import UpdateReport
 from voxkiosk.settings_file import first_fault
+from voxkiosk.updates.credentials import opened
 from voxkiosk.updates.format import KEYS, MODELS, PACK, SETTINGS, Update, pack_slot, settings_slot
 from voxkiosk.updates.keys import UpdateError
 
@@ -84,7 +86,7 @@ class Trial(Stored):
     starts: int = 0
     passed: bool = False
     must_work: tuple[str, ...] = ()
-    """The parts whose settings it changes, and that worked before: `broker`, `microphone`."""
+    """The parts whose settings it changes, and that worked before, such as `broker`."""
 
 
 class State(Stored):
@@ -113,10 +115,11 @@ class State(Stored):
         slots = update.slots
         return sorted({slots[slot] for slot in self.newer_slots(update)})
 
-    def selection_with(
-        self, id: str, update: Update, credentials: Mapping[str, Credential], *, in_menu: bool
-    ) -> Selection:
-        """Once the update is in use. A pack that is `in_menu` is replaced where it stands."""
+    def selection_with(self, id: str, update: Update, own: Config | None, *, in_menu: bool) -> Selection:
+        """Once the update is in use. A pack that is `in_menu` is replaced where it stands.
+
+        Settings and credentials need `own`, the site's configuration, to note what they replace.
+        """
         selection, slots, parts = self.selection, self.newer_slots(update), self.newer_parts(update)
         sent, chooses = selection.sent, update.serial > selection.choice_serial
         if MODELS in parts:
@@ -127,7 +130,9 @@ class State(Stored):
                 selection = selection.but(choice=update.pack, choice_serial=update.serial)
         if SETTINGS in parts:
             targets = tuple(target for target in update.targets if settings_slot(target) in slots)
-            sent = sent.with_layer(layer := Layer(id=id, targets=targets, values=update.settings or {}))
+            authority = own_authority(own) if own else None
+            layer = Layer(id=id, targets=targets, values=update.settings or {}, own_authority=authority)
+            sent = sent.with_layer(layer)
             if chooses and "pack" in layer.values:
                 selection = selection.but(choice=None, choice_serial=update.serial)
         if KEYS in parts and (keys := update.keys):
@@ -136,6 +141,7 @@ class State(Stored):
                 retired_keys=sent.retired_keys.union(keys.retire),
                 key_updates=sent.key_updates | {id},
             )
+        credentials = opened(id, update, own) if own and update.credentials else {}
         newer = {name: credential for name, credential in credentials.items() if name in parts}
         return selection.but(sent=sent.but(credentials=sent.credentials | newer))
 
@@ -256,7 +262,7 @@ class InstalledUpdates:
         update: Update,
         *,
         in_menu: bool,
-        credentials: Mapping[str, Credential] | None = None,
+        own: Config | None = None,
         must_work: Collection[str] = (),
     ) -> None:
         """Puts a complete update in use, on trial."""
@@ -264,7 +270,7 @@ class InstalledUpdates:
             state = self.state
             if state.arriving != report.id:
                 raise FileNotFoundError("its files have made way for another update's")
-            selection = state.selection_with(report.id, update, credentials or {}, in_menu=in_menu)
+            selection = state.selection_with(report.id, update, own, in_menu=in_menu)
             serials = state.serials | dict.fromkeys(state.newer_slots(update), update.serial)
             trial = Trial(report=report, pack=update.pack, before=state.selection, must_work=tuple(must_work))
             trials = (*state.trials, trial)[-KEPT_TRIALS:]

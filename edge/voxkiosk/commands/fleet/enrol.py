@@ -54,6 +54,7 @@ def _next_step(folder: Path, broker_dir: str, action: str = "reload") -> str:
 @click.option(
     "--update-key", "keys", type=_FILE, multiple=True, help="A .pub file whose key may sign updates."
 )
+@click.option("--apt-source", type=_FILE, help="For software upgrades: what `repository.sh source` prints.")
 @click.option("--broker-dir", help="Where the broker's files will be.  [default: /etc/mosquitto/voxkiosk]")
 @click.option(
     "--again",
@@ -71,13 +72,15 @@ def enrol(
     ca_file: Path | None,
     template: Path | None,
     keys: tuple[Path, ...],
+    apt_source: Path | None,
     broker_dir: str | None,
     again: tuple[str, ...],
 ) -> None:
     """Write each device's configuration and credentials, and the broker's.
 
-    The CSV has the columns device and site, and may have groups, pack and proxy. Run it again to add or
-    change devices: passwords and keys stay as they are, and so do the options of the last run.
+    The CSV has the columns device and site. It may have groups, pack, proxy, software, microphone, screen,
+    and settings such as screen.rotate. Run it again to add or change devices: passwords and keys stay as
+    they are, and so do the options of the last run.
     """
     from voxkiosk.fleet.enrolment.accounts import opened
     from voxkiosk.fleet.enrolment.device_list import ignored_columns, named_proxy, read_device_list
@@ -93,6 +96,8 @@ def enrol(
             enrolment.use_template(template)
         if ca_file:
             enrolment.use_authority(ca_file)
+        if apt_source:
+            enrolment.use_apt_source(apt_source)
         register.broker = broker_table(broker) if broker else register.broker
         register.proxy = named_proxy(proxy) if proxy else register.proxy
         register.own_authority |= make_certificates
@@ -104,7 +109,7 @@ def enrol(
         done = enrolment.enrol(listed, again)
     click.echo(f"Devices: {len(done.new)} new, {len(done.changed)} changed, {len(done.unchanged)} unchanged.")
     notes = {
-        "Changed, so copy their files again": done.changed,
+        "Changed, so send them the change or enrol them again": done.changed,
         "Moved to another site, so people get other pseudonyms there": done.moved,
         "Retired, and passed over without --again": done.retired,
         "Not in this list, and still enrolled": sorted(set(register.sites) - {e.device for e in listed}),
@@ -120,7 +125,9 @@ def enrol(
         click.echo(f"To listen on port {done.broker_port}, Mosquitto needs deploy/mosquitto-port-443.conf.")
     action = "restart" if done.certificate_expiry or done.broker_port else "reload"
     click.echo(_next_step(folder, register.broker_dir, action))
-    click.echo(f"Then copy what is in {folder}/devices/DEVICE/ to /etc/voxkiosk/ on each kiosk.")
+    click.echo(
+        f"Then copy {folder}/cards/DEVICE.enrol to the boot partition of each new card, or to a stick."
+    )
 
 
 @click.command()

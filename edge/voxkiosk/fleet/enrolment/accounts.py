@@ -8,6 +8,7 @@ import re
 import secrets
 import shutil
 import ssl
+import tomllib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -20,6 +21,7 @@ from pydantic import BaseModel, ValidationError
 from voxkiosk.config import Config, MqttSettings, read_secret
 from voxkiosk.config.mqtt import Proxy
 from voxkiosk.durable import replacing
+from voxkiosk.enrolment.file import SUFFIX, enrolment_text
 from voxkiosk.errors import ConfigError
 from voxkiosk.fleet.enrolment import broker_files
 from voxkiosk.fleet.enrolment.certificates import Authority, server_names
@@ -42,6 +44,7 @@ _SHARED_WITH_ACCOUNTS = (
     "allow_unencrypted",
     "health_s",
 )
+_APT_GROUP = re.compile(r"^Suites:.*$", re.MULTILINE)
 
 
 class Register(BaseModel):
@@ -60,6 +63,7 @@ class Register(BaseModel):
     proxy: str | None = None
     """For the kiosks that the list gives none. It takes the place of the template's, also when empty."""
     update_keys: list[str] = []
+    apt_source: str | None = None
     sites: dict[str, str] = {}
     """Each enrolled device's, as are the groups."""
     groups: dict[str, tuple[str, ...]] = {}
@@ -119,6 +123,12 @@ class Enrolment:
         self.register.authority = "\n".join(found) + "\n"
         self.register.own_authority = False
 
+    def use_apt_source(self, path: Path) -> None:
+        text = read_text(path, ConfigError).replace("\r\n", "\n")
+        if not (_APT_GROUP.search(text) and "BEGIN PGP PUBLIC KEY BLOCK" in text):
+            raise ConfigError(f"{path} is no apt source with its key: `repository.sh source` prints one")
+        self.register.apt_source = text
+
     def enrol(self, listed: list[Listed], again: Collection[str] = ()) -> EnrolmentChanges:
         """Writes nothing unless all can be enrolled. Those in `again` get a new password."""
         register, outcome = self.register, EnrolmentChanges()
@@ -126,6 +136,7 @@ class Enrolment:
         self._check(listed, again)
         accounts = {role: self._account(role, shared["mqtt"]) for role in ROLES}
         routes = {entry.device: self._route(shared["mqtt"], entry) for entry in listed}
+        kiosks = {entry.device: _kiosk_tables(shared, entry, routes[entry.device][0]) for entry in listed}
         if register.own_authority:
             outcome.certificate_expiry = self._certify_broker(mqtt.host, renew=BROKER in again)
         for entry in listed:
@@ -134,14 +145,12 @@ class Enrolment:
                 outcome.retired.append(name)
                 continue
             folder = self.folder / "devices" / name
-            own: dict[str, Any] = {"device": name, "site": entry.site, "groups": entry.groups}
-            own["mqtt"], proxy_password = routes[name]
-            own |= {"pack": entry.pack or shared["pack"]}
             written = [
-                self._client(folder, "kiosk.toml", shared | own, name, renew=name in again),
+                self._client(folder, "kiosk.toml", kiosks[name], name, renew=name in again),
                 _write(folder / "credentials/site-key", self._site_key(entry.site) + b"\n"),
-                _write_or_remove(folder / "credentials/proxy-password", proxy_password),
+                _write_or_remove(folder / "credentials/proxy-password", routes[name][1]),
             ]
+            self._write_card(entry)
             known = outcome.changed if any(written) else outcome.unchanged
             (known if site else outcome.new).append(name)
             if site and canonical(site) != canonical(entry.site):
@@ -166,6 +175,7 @@ class Enrolment:
         for name in names:
             with contextlib.suppress(FileNotFoundError):
                 shutil.rmtree(self.folder / "devices" / name)
+            self._card_file(name).unlink(missing_ok=True)
             self._passwords.hashes.pop(name, None)
             register.sites.pop(name, None)
             register.groups.pop(name, None)
@@ -187,6 +197,21 @@ class Enrolment:
             return shared, MqttSettings.model_validate(shared["mqtt"])
         except ValidationError as error:
             raise ConfigError(first_fault(error)) from error
+
+    def _card_file(self, device: str) -> Path:
+        return self.folder / "cards" / f"{device}{SUFFIX}"
+
+    def _write_card(self, entry: Listed) -> None:
+        """One file with all that is in the device's folder. Without the password it could enrol nothing."""
+        folder, source = self.folder / "devices" / entry.device, self.register.apt_source
+        paths = (path for path in folder.rglob("[!.]*") if path.is_file())
+        files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+        if source and entry.software:
+            source = _APT_GROUP.sub(f"Suites: {entry.software}", source)
+        text = enrolment_text(tomllib.loads(files.pop("kiosk.toml").decode()), files, source)
+        _write_or_remove(
+            self._card_file(entry.device), text if "credentials/mqtt-password" in files else None
+        )
 
     def _certify_broker(self, host: str, *, renew: bool) -> datetime | None:
         register, authority = self.register, self.authority
@@ -236,6 +261,8 @@ class Enrolment:
             for group in entry.groups:  # or an update to one spelling would pass the other's kiosks by
                 if (other := spelt.setdefault(group.lower(), group)) != group:
                     raise entry.row.fault(f"the group {group} is also written {other}: use one spelling")
+            if entry.software and not self.register.apt_source:
+                raise entry.row.fault("it has a group under software, so give --apt-source too")
             if known.get(entry.device.lower(), entry.device) != entry.device:
                 raise entry.row.fault(f"{entry.device} was enrolled as {known[entry.device.lower()]}")
             if canonical(entry.site) in keyed and not (key := self.site_key_file(entry.site)).exists():
@@ -292,6 +319,22 @@ def opened(folder: Path) -> Iterator[Enrolment]:
         os.close(handle)
 
 
+def _kiosk_tables(shared: dict[str, Any], entry: Listed, mqtt: dict[str, Any]) -> dict[str, Any]:
+    tables = shared | {"device": entry.device, "site": entry.site, "groups": entry.groups, "mqtt": mqtt}
+    tables["pack"] = entry.pack or shared["pack"]
+    for name, own in entry.hardware.items():
+        template = tables.pop(name, {})
+        if own is not None:
+            tables[name] = template | own
+    if entry.hardware:
+        try:
+            Config.model_validate(tables).require_a_way_to_start()
+        except (ValidationError, ConfigError) as error:
+            cause = first_fault(error) if isinstance(error, ValidationError) else str(error)
+            raise entry.row.fault(cause) from error
+    return tables
+
+
 def _as_written(path: Path, shape: type[Section]) -> dict[str, Any]:
     """A settings file's own keys, checked, and with its paths left as they are."""
     return read_settings(path, shape, ConfigError).model_dump(mode="json", exclude_unset=True, by_alias=True)
@@ -307,7 +350,7 @@ def _write(path: Path, content: bytes, mode: int = 0o600, *, durably: bool = Fal
     """Unless the file is already so. Only what no later run can make again is worth a wait for the disk."""
     if path.exists() and path.read_bytes() == content:
         return False
-    private = path.parent.name in ("credentials", "sites")
+    private = path.parent.name in ("credentials", "sites", "cards")
     path.parent.mkdir(mode=0o700 if private else 0o755, parents=True, exist_ok=True)
     with replacing(path) if durably else path.open("wb") as file:
         os.fchmod(file.fileno(), mode)
