@@ -54,7 +54,9 @@ $(DEV): $(RUN) Makefile $(wildcard make/*.mk)
 	touch $@
 
 # Three processes keep two cores busy, since many tests wait on real-time audio.
+# They start many commands, each of which would compile the source again under PYTHONDONTWRITEBYTECODE.
 test: $(DEV)
+	$(BIN)/python -m compileall -q edge converter
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(TESTS)
 
 lint: $(DEV)

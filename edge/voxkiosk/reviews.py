@@ -10,7 +10,7 @@ Score = Annotated[int, Field(ge=0, le=3)]
 
 
 class _Review(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="allow", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="allow")
 
 
 class Correction(_Review):

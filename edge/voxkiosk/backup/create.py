@@ -18,10 +18,10 @@ from typing import IO, BinaryIO, Literal
 from pydantic import AwareDatetime, BaseModel
 
 from voxkiosk.backup import encryption
+from voxkiosk.board import device_name
 from voxkiosk.config import Config
 from voxkiosk.durable import replacing
 from voxkiosk.errors import VoxkioskError
-from voxkiosk.hardware.host import device_id
 from voxkiosk.storage.outbox import SNAPSHOT_PREFIX
 from voxkiosk.storage.pseudonyms import KEY_FILE, site_key
 from voxkiosk.storage.state_dir import require_space
@@ -74,7 +74,7 @@ def write_backup(config: Config, folder: Path, passphrase: bytes) -> Path:
         raise NothingStoredError(
             f"{config.state_dir / FILE_NAME}: no such file; this kiosk has stored nothing"
         )
-    manifest = Manifest(device=device_id(config), time=datetime.now(UTC))
+    manifest = Manifest(device=device_name(config.device), time=datetime.now(UTC))
     stamp = f"{manifest.time.astimezone():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     path = folder / f"{manifest.device}-{stamp}{SUFFIX}"
     try:

@@ -20,6 +20,7 @@ from voxkiosk.backup.create import (
     Manifest,
     normalised,
 )
+from voxkiosk.board import device_name
 from voxkiosk.config import Config
 from voxkiosk.durable import replacing, sync
 from voxkiosk.hardware import host
@@ -72,7 +73,7 @@ def restore(config: Config, path: Path, passphrase: bytes, *, other_kiosk: bool 
                 f"the backup's site key has the fingerprint {key.fingerprint}, and credentials/site-key is "
                 "another; put that key there, or remove the file to use the backup's"
             )
-        is_own = other_kiosk or contents.manifest.device == host.device_id(config)
+        is_own = other_kiosk or contents.manifest.device == device_name(config.device)
         merged = _merged_store(folder, staging, key, None if is_own else contents.manifest.device)
         if configured_key is None:
             with replacing(folder / KEY_FILE, private=True) as own:

@@ -14,6 +14,7 @@ from voxkiosk.config.updates import UpdateSettings
 from voxkiosk.errors import ConfigError
 from voxkiosk.packs import placed_pack
 from voxkiosk.settings_file import Section
+from voxkiosk.steps import DateOrder
 
 
 def _device_id(text: str) -> str:
@@ -77,7 +78,7 @@ class Config(SettingsFile):
     site: Annotated[str | None, Field(min_length=1, max_length=100), PerDevice] = None
     identifier_system: Annotated[str, Field(pattern=URI_PATTERN)] | None = None
     """The URI under which the site's FHIR server knows people's ids."""
-    date_order: Annotated[Literal["dmy", "mdy"] | None, Open()] = None
+    date_order: Annotated[DateOrder | None, Open()] = None
     """Whether the day or the month comes first in a date such as 3/12."""
     age: Annotated[Literal["14_or_over", "under_14", "unknown"] | None, Open()] = None
     """Of all who use the kiosk. Without it, or with `unknown`, a screen asks."""

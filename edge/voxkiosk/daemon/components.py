@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from voxkiosk.board import device_name
 from voxkiosk.config import Config
 from voxkiosk.daemon.command_log import CommandLog
 from voxkiosk.daemon.engines import Models
 from voxkiosk.daemon.maintenance import Maintenance
 from voxkiosk.daemon.remote import Remote
 from voxkiosk.hardware import calibration, host
-from voxkiosk.hardware.host import device_id
 from voxkiosk.hardware.microphone import Microphone, spoken_prompts
 from voxkiosk.hardware.panel import Panel
 from voxkiosk.hardware.replay import Replay
@@ -43,7 +43,7 @@ class Components:
         if not replay:
             config.require_a_way_to_start()
         self.config, self.active, self.maintenance = config, active, maintenance
-        self.device, hardware = device_id(config), host.hardware_id()
+        self.device, hardware = device_name(config.device), host.hardware_id()
         menu = active.menu()
         broker = Broker(config.mqtt, config) if config.mqtt else None
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from voxkiosk.board import device_name
 from voxkiosk.config import Config, load_config
 from voxkiosk.config.sent import with_sent
 from voxkiosk.daemon.command_log import CommandLog
@@ -25,7 +26,6 @@ from voxkiosk.daemon.sent_settings import (
     passed_over,
 )
 from voxkiosk.errors import ConfigError, PackError, VoxkioskError
-from voxkiosk.hardware.host import device_id
 from voxkiosk.hardware.microphone import Microphone
 from voxkiosk.lessons.library import Library, Revision
 from voxkiosk.mqtt.connection import Broker, BrokerError
@@ -240,7 +240,7 @@ class Maintenance:
         check_start(new.config, active, models=False)
         if new.config.mqtt and BROKER in changed_parts(self._config, new.config):
             try:
-                try_out(Broker(new.config.mqtt, new.config), device_id(new.config), "update")
+                try_out(Broker(new.config.mqtt, new.config), device_name(new.config.device), "update")
             except BrokerError as error:
                 raise BrokerError(f"it is kept until the broker takes the kiosk with it: {error}") from error
 
@@ -291,7 +291,7 @@ class Maintenance:
         check_start(new, self._next_active(new))
         # A mistake here would put the kiosk out of reach.
         if (new.mqtt, new.device) != (old.mqtt, old.device):
-            try_out(Broker(new.mqtt, new), device_id(new), "reload")
+            try_out(Broker(new.mqtt, new), device_name(new.device), "reload")
 
     def _next_active(self, config: Config, choice: str | None = None) -> ActiveContent:
         return ActiveContent.configured(config).updated(self.installed, self._handover.set_aside, choice)

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
+from voxkiosk.board import device_name
 from voxkiosk.config import Config
 from voxkiosk.doctor.finding import Check
-from voxkiosk.hardware.host import device_id
 from voxkiosk.mqtt.connection import Broker, BrokerError, RefusedError
 from voxkiosk.mqtt.trial import TopicChangedError, WillRefusedError, try_out
 from voxkiosk.storage import state_dir
@@ -16,7 +16,7 @@ RENEW_WITHIN = timedelta(days=21)  # public authorities' clients renew with 30 d
 def check_broker(config: Config) -> Check:
     if not config.mqtt:
         return Check("skipped", "none is configured: results stay on this device")
-    broker, device = Broker(config.mqtt, config), device_id(config)
+    broker, device = Broker(config.mqtt, config), device_name(config.device)
     try:
         tried = try_out(
             broker, device, "doctor", "online" if state_dir.in_use(config.state_dir) else "stopped"

@@ -5,17 +5,12 @@ import ctypes
 import shutil
 from pathlib import Path
 
-from voxkiosk.board import device_name, system_text
 from voxkiosk.board import hardware_id as hardware_id
-from voxkiosk.config import Config
+from voxkiosk.board import system_text
 
 _TIME_ERROR = 5  # adjtimex(2): the clock is not synchronised
 _TIMEX_BYTES = 256  # more than struct timex on any platform
 _libc = ctypes.CDLL(None)
-
-
-def device_id(config: Config) -> str:
-    return device_name(config.device)
 
 
 def clock_synced() -> bool:

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from voxkiosk import __version__
+from voxkiosk.board import device_name
 from voxkiosk.config import Config
 from voxkiosk.hardware import host
 from voxkiosk.records import Record, Result, VisitEnd, kind_of
@@ -67,7 +68,7 @@ def add_visit(
 def _enter(store: Store, config: Config, result: Result, **fields: Any) -> Record:
     now = datetime.fromtimestamp(time.time(), UTC)
     own: dict[str, Any] = {
-        "device": host.device_id(config),
+        "device": device_name(config.device),
         "time": now,
         "entered": now,
         "versions": {"voxkiosk": __version__},

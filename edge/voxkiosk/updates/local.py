@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from voxkiosk.board import device_name
 from voxkiosk.config import Config
-from voxkiosk.hardware.host import device_id
 from voxkiosk.hardware.usb import files_in
 from voxkiosk.storage.state_dir import as_owner_of, require_space
 from voxkiosk.updates.format import UpdateFile, targets_of
@@ -21,7 +21,9 @@ def install(config: Config, paths: Sequence[Path], wait_s: float) -> Iterator[tu
     inbox, handed = Inbox(config.state_dir), {}
     for path in _files(paths):
         try:
-            file = UpdateFile(path, config.updates.keys, targets_of(device_id(config), config.groups))
+            file = UpdateFile(
+                path, config.updates.keys, targets_of(device_name(config.device), config.groups)
+            )
             if _is_new(file, InstalledUpdates(config.state_dir)):
                 _hand_over(file, config.state_dir, inbox)
                 handed[file.offer.id] = path

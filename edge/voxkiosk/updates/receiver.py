@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from voxkiosk.board import device_name
 from voxkiosk.config import Config
 from voxkiosk.errors import VoxkioskError
-from voxkiosk.hardware.host import device_id
 from voxkiosk.hardware.usb import files_on_sticks
 from voxkiosk.inference.modelset import shipped_folder
 from voxkiosk.mqtt.connection import BrokerError
@@ -67,7 +67,7 @@ class Receiver(Worker):
         self.has_connected = False
         self._idle = False
         self._config, self._check = config, check
-        self._keys, self._targets = config.updates.keys, targets_of(device_id(config), config.groups)
+        self._keys, self._targets = config.updates.keys, targets_of(device_name(config.device), config.groups)
         self._installed, self._models = installed, models
         self._inbox, self._drives = Inbox(config.state_dir), config.staff.drives
         self._files: dict[Path, Offer] = {}

@@ -19,7 +19,7 @@ EXPLANATIONS: dict[NoCalibration, str] = {
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Setup(_Stored):

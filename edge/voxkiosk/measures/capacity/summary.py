@@ -20,7 +20,7 @@ SZ_CUTOFF = 1.4  # Eckel and Boone (1981): 95% of speakers with nodules or polyp
 class VocalCapacity(BaseModel):
     """The best trial of each task of a visit, and what follows from them."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     mpt_s: float | None = None
     """Maximum phonation time."""
