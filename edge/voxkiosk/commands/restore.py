@@ -42,3 +42,7 @@ def command(
     if not only_check:
         echo(f"It is restored, and a new epoch begins. Visits on this kiosk: {found.visits_now}.")
         echo(f"If a card was lost, erase again whoever was erased on it after {made}.")
+        if config.mqtt:
+            echo(
+                "A collector that heard of those erasures repeats them by itself, once this kiosk is online."
+            )

@@ -58,6 +58,7 @@ def health(components: Components, uptime_s: float) -> Health:
         faults=found,
         backlog=backlog + len(components.conductor.unstored),
         last_result=_last_result(components),
+        erased_visits=_erased_visits(components),
         takes=counters.takes,
         refused_takes=counters.refused,
         nomatch_takes=counters.nomatch,
@@ -74,6 +75,12 @@ def health(components: Components, uptime_s: float) -> Health:
         settings=components.maintenance.digest if components.maintenance else None,
         updates=components.maintenance.installed.state.shown_reports if components.maintenance else (),
     )
+
+
+def _erased_visits(components: Components) -> int | None:
+    with contextlib.suppress(StoreError):
+        return components.outbox.use(Store.extent)[1]
+    return None
 
 
 def _last_result(components: Components) -> datetime | None:

@@ -17,6 +17,7 @@ from voxkiosk.hardware import host
 from voxkiosk.mqtt.messages import MAINTENANCE_COMMANDS, Command, Reply, Resending
 from voxkiosk.mqtt.uplink import MAX_COMMAND_BYTES
 from voxkiosk.settings_file import first_fault
+from voxkiosk.storage.erasure import erase_again
 from voxkiosk.storage.outbox import Outbox
 from voxkiosk.visit.events import Event, RemoteStart
 
@@ -88,6 +89,9 @@ class Remote:
             none_kept = f"no result from {command.from_seq} on is kept in that epoch"
             message = f"sending again from {first}" if first else none_kept
             return note(bool(first), message, resending=Resending(board=self._outbox.board, from_seq=first))
+        if command.command == "erase":
+            count = self._outbox.use(lambda store: erase_again(store, command.visits))
+            return note(True, f"results erased: {count}")
         if command.command == "start":
             if not self._privacy.allow_remote_start:
                 return note(False, "this kiosk's configuration does not set allow_remote_start")

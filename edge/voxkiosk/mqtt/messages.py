@@ -12,6 +12,7 @@ TROUBLED = ("stalled", "failed", "refused")
 """The states of an update that need an operator's attention."""
 MAINTENANCE_COMMANDS = ("self-test", "reload", "pack")
 """The commands that keep a kiosk from its visitors for a moment, and so wait until there is none."""
+MAX_ERASED_VISITS = 80  # in one command, which may have 4,096 bytes
 
 
 class KeptEpoch(BaseModel):
@@ -103,6 +104,8 @@ class Health(Payload):
     """Results that the broker has not yet acknowledged."""
     last_result: AwareDatetime | None = None
     """When the newest stored result was made."""
+    erased_visits: int | None = None
+    """How many the store knows to be erased. From this a collector sees that a restore has lost erasures."""
     takes: int
     """Since the start, as are the next two."""
     refused_takes: int
@@ -135,13 +138,15 @@ class Command(Payload):
     model_config = ConfigDict(extra="forbid")
 
     id: Annotated[str, Field(min_length=1, max_length=100)]
-    command: Literal["ping", "resend", "start", "self-test", "reload", "pack", "logs"]
+    command: Literal["ping", "resend", "start", "self-test", "reload", "pack", "logs", "erase"]
     from_seq: Annotated[int, Field(ge=1, lt=2**63)] = 1
     """For `resend`: the first result to send again."""
     epoch: Annotated[str, Field(max_length=100)] | None = None
     """For `resend`; by default the current one."""
     pack: Annotated[str, Field(min_length=1, max_length=80)] | None = None
     """For `pack`: one of the names in the kiosk's health."""
+    visits: Annotated[tuple[str, ...], Field(max_length=MAX_ERASED_VISITS)] = ()
+    """For `erase`: the ids of the visits. A collector sends those of erasures that the kiosk has lost."""
     expires: AwareDatetime | None = None
     """A command that arrives later, by the kiosk's clock, is refused."""
     serial: Annotated[int, Field(ge=1, lt=2**53)] | None = None
@@ -151,6 +156,8 @@ class Command(Payload):
     def _pack_is_named(self) -> Self:
         if (self.command == "pack") != (self.pack is not None):
             raise ValueError("the key `pack` belongs to the command `pack`, which needs it")
+        if (self.command == "erase") != bool(self.visits):
+            raise ValueError("the key `visits` belongs to the command `erase`, which needs it")
         if self.serial and not self.pack:
             raise ValueError("the key `serial` belongs to the command `pack`")
         return self

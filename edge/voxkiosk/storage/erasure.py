@@ -1,10 +1,12 @@
 """Removes a person, a visit or whatever is too old, from a kiosk or from a collector's database."""
 
+import contextlib
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from voxkiosk.config import Config
 from voxkiosk.storage import recordings
-from voxkiosk.storage.archive import DAY_S, Archive, Selection
+from voxkiosk.storage.archive import DAY_S, Archive, Selection, StillReadError
 from voxkiosk.storage.outbox import damaged_files, delete_snapshots
 from voxkiosk.storage.store import NothingStoredError, Store, StoreError
 
@@ -37,6 +39,15 @@ def erase(archive: Archive, kiosk: Config | None, selection: Selection) -> Erase
         raise NothingStoredError(f"the database holds no result of that {what}{elsewhere}")
     visits = len(set(done.visits) - {None})
     return Erased(len(done.visits), removed, visits, list(done.pseudonyms), unsearched, done.set_aside)
+
+
+def erase_again(store: Store, visits: Collection[str]) -> int:
+    """Repeats an erasure that a restore has undone, and counts the results."""
+    if count := store.erase_visits(visits):
+        remove_erased_recordings(store)
+        with contextlib.suppress(StillReadError):  # the next checkpoint overwrites them
+            store.scrub()
+    return count
 
 
 def remove_erased_recordings(store: Store) -> int:

@@ -185,6 +185,15 @@ class Store(VisitQueries):
             self.erase_rows(rows, people if selection.person else ())
         return ErasedResults([row.record.visit for row in rows], people)
 
+    def erase_visits(self, visits: Collection[str]) -> int:
+        """Counts the results. A visit that is not here is noted too, so that no restore brings it back."""
+        with self.transaction():
+            rows = self._rows(f"WHERE visit IN {_LISTED} ORDER BY position", json.dumps(list(visits)))
+            self.erase_rows(rows)
+            for visit in visits:
+                self.run("INSERT OR IGNORE INTO erased_visit VALUES (?, NULL)", visit)
+        return len(rows)
+
     def erase_rows(self, rows: Collection[Row], pseudonyms: Collection[str] = ()) -> None:
         """Call it within a transaction. `pseudonyms` are of the people who are erased altogether."""
         visits = sorted({row.record.visit for row in rows if row.record.visit})

@@ -13,6 +13,7 @@ from voxkiosk.fleet.collector.engines import DatabaseError
 from voxkiosk.fleet.collector.gaps import Gaps
 from voxkiosk.fleet.collector.intake import CAUGHT_UP_BELOW, Intake
 from voxkiosk.fleet.collector.leader_election import LeaderElection
+from voxkiosk.fleet.collector.lost_erasures import LostErasures
 from voxkiosk.fleet.collector.visits import visits_in_last_day
 from voxkiosk.fleet.roster import sender
 from voxkiosk.fleet.settings import FleetConfig
@@ -137,6 +138,7 @@ class Collector:
         """The leader's duties, a short step at a time."""
         settings, counters = self._fleet.collector, self.counters
         gaps, round_at = Gaps(settings.ask_after_s), time.monotonic()
+        erasures = LostErasures()
         keeping, began = self._keep_time(database), time.monotonic()
         visits_at = 0.0
         if taken := database.reconsider():
@@ -151,7 +153,7 @@ class Collector:
                 replies = [self.watch.replies.popleft() for _ in range(len(self.watch.replies))]
                 commands = gaps.round(database, roster, replies, now)
                 election.reset_caught_up()
-                self.watch.commands.extend(commands)
+                self.watch.commands.extend([*commands, *erasures.round(database, roster)])
                 self.watch.wake()
                 counters.asked += len(commands)
                 counters.missing, counters.unrecoverable = gaps.missing, gaps.unrecoverable
