@@ -71,7 +71,7 @@ def edit(kiosk, line):
 def test_only_these_settings_are_open():
     """Before you add one: it must not open the microphone, send more or elsewhere, keep more, or delete."""
     assert set(OPEN_SETTINGS) == {
-        *("pack", "age", "date_order", "staff.idle_s", "updates.self_test_s"),
+        *("pack", "groups", "age", "date_order", "staff.idle_s", "updates.self_test_s"),
         *(f"microphone.{key}" for key in ("name", "rate", "channels", "channel", "speaker")),
         *(f"screen.{key}" for key in ("packs", "consent", "languages", "timeout_s", "vowel_s", "rotate")),
         *(f"mqtt.{key}" for key in ("ca_file", "version", "keepalive_s", "health_s")),
@@ -91,7 +91,7 @@ def test_only_these_settings_are_open():
         ("screen.consent", False),
         ("backup.keep", 1),
         ("updates.locked", []),
-        ("groups", ["other"]),
+        ("site", "Elsewhere"),
     ],
 )
 def test_the_sites_own_decisions_are_refused_by_name_at_both_ends(operator, key, value):
@@ -128,6 +128,7 @@ def test_a_kiosk_refuses_what_the_signing_command_would_not_write(operator, fiel
         ('[mqtt]\nca_file = "operator.key"', "holds a private key"),
         ('[mqtt]\npassword = "secret"', "credentials/mqtt-password"),
         ("[updates]\nkeys = []", "--add-key"),
+        ('groups = ["pilot"]', "only to device:ID"),
         ("[screen]\nrotate = 90\nRotate = 0", "given twice"),
     ],
 )
@@ -136,7 +137,8 @@ def test_a_mistake_is_named_at_signing(operator, text, cause):
     assert cause in refusal(operator, "--settings", path)
 
 
-def test_precedence_does_not_depend_on_the_order_of_arrival(tmp_path, operator):
+def test_precedence_does_not_depend_on_the_order_of_arrival(tmp_path, operator, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)
     updates = [
         operator.settings(
             "screen.timeout_s = 31\nstaff.idle_s = 9\nage = 'under_14'"
@@ -151,8 +153,8 @@ def test_precedence_does_not_depend_on_the_order_of_arrival(tmp_path, operator):
         found = config.screen.timeout_s, config.screen.vowel_s, config.staff.idle_s, config.screen.rotate
         assert found == (100, 2, 3, 90) and config.age is None
     assert take(kiosk, operator.settings("", to=f"device:{DEVICE}")).screen.timeout_s == 200
-    kiosk.config.write_text(kiosk.config.read_text().replace("wards", "clinics"))
-    assert load_config(kiosk.config).screen.timeout_s == 300
+    moved = take(kiosk, operator.settings('groups = ["clinics"]', to=f"device:{DEVICE}"))
+    assert (moved.groups, moved.screen.timeout_s) == (("clinics",), 300)
 
 
 def test_the_site_keeps_what_it_locks_and_gains_no_table(operator, kiosk):

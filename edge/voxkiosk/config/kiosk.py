@@ -82,7 +82,7 @@ class Config(SettingsFile):
     """Whether the day or the month comes first in a date such as 3/12."""
     age: Annotated[Literal["14_or_over", "under_14", "unknown"] | None, Open()] = None
     """Of all who use the kiosk. Without it, or with `unknown`, a screen asks."""
-    groups: Annotated[tuple[DeviceId, ...], PerDevice] = ()
+    groups: Annotated[tuple[DeviceId, ...], Open(), PerDevice] = ()
     """An update can be sent to a group."""
     state_dir: Annotated[Path, PerDevice] = Path("voxkiosk-state")
     models: Path | None = None

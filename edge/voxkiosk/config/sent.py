@@ -90,9 +90,14 @@ class Sent(Stored):
         return self.but(layers=tuple(each for each in (*left, layer) if each.targets))
 
     def layers_for(self, config: Config) -> dict[str, Layer]:
-        """By target, in rising precedence."""
-        targets = targets_of(device_name(config.device), config.groups) if self.layers else []
-        return {target: layer for target in targets for layer in self.layers if target in layer.targets}
+        """By target, in rising precedence. What was sent to the device may give it other groups."""
+        if not self.layers:
+            return {}
+        layers = {target: layer for layer in self.layers for target in layer.targets}
+        device, groups = device_name(config.device), config.own.groups
+        if (own := layers.get(f"device:{device}")) and not config.locks("groups"):
+            groups = own.values.get("groups", groups)
+        return {target: layers[target] for target in targets_of(device, groups) if target in layers}
 
     def trusted(self, own: Collection[str]) -> tuple[str, ...]:
         """An added key counts while a chain of signers leads to it from one of the site's own."""

@@ -47,9 +47,11 @@ def check_updates(config: Config) -> Check:
     if installed.damage:
         fix = "Run this with sudo. If the file is damaged, delete it, restart, and send the latest updates."
         return Check("failed", installed.damage, fix)
-    if faults := installed.state.faults:
+    if faults := [*installed.state.faults, *config.faults]:
         return Check("warning", "; ".join(faults), "Mend the cause; a failed update must be signed anew.")
     if not config.updates.keys:
         return Check("skipped", "no key is configured: this kiosk takes no update")
     in_use = ", ".join(sorted(installed.state.selection.ids)) or "none"
+    if sent := [*config.origins, *config.sent_credentials]:
+        in_use += f"; they set {', '.join(sent)}, whatever the site's files say"
     return Check("ok", f"trusts the key {', '.join(map(fingerprint, config.updates.keys))}; in use: {in_use}")

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import tomli_w
 
+from voxkiosk.board import device_name
 from voxkiosk.config import Config, read_secret
 from voxkiosk.durable import replacing, sync
 from voxkiosk.enrolment.file import MAX_BYTES, SUFFIX, EnrolmentFile
 from voxkiosk.errors import ConfigError, VoxkioskError
-from voxkiosk.hardware.host import device_id
 from voxkiosk.hardware.usb import files_in
 from voxkiosk.storage.pseudonyms import KEY_FILE, SiteKey
 from voxkiosk.storage.state_dir import as_owner_of
@@ -56,7 +56,9 @@ class Card:
             _wipe(folder / USED)
             config = Config.load(self.config_file)
             site = f" at {config.site}" if config.site else ""
-            outcome = Outcome(changed, True, f"Enrolled as {device_id(config)}{site}. {path.name} is wiped.")
+            outcome = Outcome(
+                changed, True, f"Enrolled as {device_name(config.device)}{site}. {path.name} is wiped."
+            )
         except (VoxkioskError, OSError) as error:
             cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
             head = "Enrolled, but the file could not be wiped" if enrolled else "Not enrolled"
@@ -91,6 +93,8 @@ class Card:
             config = Config.load(self.config_file)
             if config.device or config.site or config.mqtt or config.updates.keys:
                 return "is already enrolled"
+            if config.credential("staff-passphrase") or config.credential("backup-passphrase"):
+                return "has been set up by its site"
             if (store := config.state_dir / FILE_NAME).exists():
                 with as_owner_of(config.state_dir), contextlib.closing(Store(store)) as results:
                     if results.extent()[0]:

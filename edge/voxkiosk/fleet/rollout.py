@@ -85,6 +85,15 @@ class BrokerUpdates:
             self._clear(place, stale)
             self._keep_stock(place, files)
 
+    def dropped_settings(self, update: Update, targets: Collection[str]) -> list[str]:
+        """Those that the broker now offers to the same kiosks, and that this update would take back."""
+        if update.settings is None:
+            return []
+        earlier = (sent.update for sent in self.updates() if set(sent.targets) & set(targets))
+        latest = {target: each for each in earlier if each.settings is not None for target in each.targets}
+        keys = {key for target in update.targets if target in latest for key in latest[target].settings or {}}
+        return sorted(keys - update.settings.keys())
+
     def withdraw(self, sent: Sent) -> None:
         """For one that `updates` gave."""
         for place in (topics.place(self._prefix, target, sent.update) for target in sent.targets):

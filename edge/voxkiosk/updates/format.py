@@ -128,6 +128,8 @@ class Update(_Strict):
             check_sendable(self.settings or {}, self.credentials)
         except ConfigError as error:
             raise UpdateError(str(error)) from error
+        if "groups" in (self.settings or {}) and not all(each.startswith("device:") for each in self.targets):
+            raise UpdateError("groups decides which other settings apply, so send it only to device:ID")
         for key, value in (self.settings or {}).items():
             if absent := [name for name in file_names(key, value) if f"{SETTINGS}/{name}" not in self.files]:
                 raise UpdateError(f"{key} names the file {absent[0]}, which is not in the update")

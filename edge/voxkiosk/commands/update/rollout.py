@@ -73,8 +73,13 @@ def send(fleet: "FleetConfig", file: Path, targets: tuple[str, ...], wait: float
     found = UpdateFile(file)
     id, targets = found.offer.id, tuple(map(target, targets)) or found.update.targets
     with BrokerUpdates(fleet) as on_broker:
+        dropped = on_broker.dropped_settings(found.update, targets)
         on_broker.send(found, targets)
         click.echo(f"Sent {title(id, found.update, targets)}")
+        if dropped:
+            click.echo(
+                plain(f"It replaces settings that were sent before, and takes back {', '.join(dropped)}.")
+            )
         on_broker.follow_kiosks()
         kiosks, deadline, shown = on_broker.progress(id, targets), time.monotonic() + (wait or 0), ""
         while time.monotonic() < deadline and any(kiosk.state in UNDER_WAY for kiosk in kiosks):

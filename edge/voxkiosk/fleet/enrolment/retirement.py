@@ -28,11 +28,11 @@ def await_silence(fleet: FleetConfig, names: Collection[str], wait_s: float) -> 
 
 
 def clear_retained(fleet: FleetConfig, names: Collection[str]) -> None:
-    """Its status, its health, and the updates sent to it alone."""
+    """Its status, its health, and the updates and the choice of pack that were sent to it alone."""
     updates = retained_topics(fleet, [f"{topics.below(fleet.mqtt.prefix, f'device:{n}')}/#" for n in names])
     with connected(fleet) as (broker, connection):
         for topic in [
             *updates,
-            *(broker.topic(name, what) for name in names for what in ("status", "health")),
+            *(broker.topic(name, what) for name in names for what in ("status", "health", "command")),
         ]:
             connection.publish(topic, "", retain=True)
