@@ -1,1 +1,1 @@
-from rigs.fixtures import pty_panel, sound  # noqa: F401
+from rigs.fixtures import mosquitto, pty_panel, sound, subscriber  # noqa: F401

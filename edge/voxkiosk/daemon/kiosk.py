@@ -16,7 +16,6 @@ from voxkiosk.errors import VoxkioskError
 from voxkiosk.hardware import systemd
 from voxkiosk.hardware.replay import Replay
 from voxkiosk.records import Record
-from voxkiosk.updates import software
 from voxkiosk.updates.active import ActiveContent
 from voxkiosk.visit.events import Event
 from voxkiosk.visit.views import Display
@@ -110,8 +109,7 @@ class Kiosk:
             maintenance.attend(
                 components.models, components.conductor.counters.takes, lambda: health.faults(components)
             )
-            if not maintenance.successor and (version := software.waiting()):
-                log.info("stopping, so that systemd starts voxkiosk %s", version)
+            if maintenance.upgrading:
                 self.stop()
         while components.uplink and maintenance.replies:
             components.uplink.send(maintenance.replies.pop(0))

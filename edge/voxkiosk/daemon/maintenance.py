@@ -32,6 +32,7 @@ from voxkiosk.mqtt.connection import Broker, BrokerError
 from voxkiosk.mqtt.messages import Command, Reply
 from voxkiosk.mqtt.trial import try_out
 from voxkiosk.settings_file import read_text
+from voxkiosk.updates import software
 from voxkiosk.updates.active import ActiveContent
 from voxkiosk.updates.format import SETTINGS
 from voxkiosk.updates.installed import InstalledUpdates, Selection
@@ -42,6 +43,7 @@ from voxkiosk.updates.trial import TrialMonitor
 log = logging.getLogger(__name__)
 
 WORKING_WITHIN_S = 60  # for the broker and the microphone, after their settings have changed
+UPGRADE_RETRY_S = 60
 OFFERS_WITHIN_S = 2  # a kiosk subscribes to its commands first, and then to its updates
 
 
@@ -82,6 +84,10 @@ class Maintenance:
         """For the daemon to send."""
         self.successor: Handover | None = None
         """Set when the daemon is to restart."""
+        self.upgrading = False
+        """Set when the daemon is to stop, so that systemd starts a new release."""
+        self._upgrade_fault: str | None = None
+        self._upgrade_at = 0.0
         takes_updates = config.updates.keys and not installed.damage
         self.receiver = Receiver(config, installed, active.models, self._try_out) if takes_updates else None
         self.digest = digest_of(config, installed.state.selection.sent)
@@ -101,6 +107,9 @@ class Maintenance:
         causes += [f"the sent menu lacks the pack {name!r}" for name in self._active.absent]
         if (left := self._left_choice) and left[0].pack not in self._active.library:
             causes.append(f"the chosen pack {left[0].pack!r} has not arrived")
+        if version := software.failed():
+            causes.append(f"voxkiosk {version} failed on this kiosk, so the release before it is back")
+        causes.append(self._upgrade_fault)
         return [f"updates: {cause}" for cause in causes if cause] + self.installed.state.faults
 
     def started(self, microphone: Microphone | None) -> None:
@@ -162,6 +171,8 @@ class Maintenance:
             self._choose(choice)
         elif (revision := Library(self._config.state_dir).revision()) != self._lessons_revision:
             self._take_in_lessons(revision)
+        elif time.monotonic() >= self._upgrade_at and (version := software.waiting()):
+            self._upgrade(version)
 
     def _working(self) -> set[str]:
         parts = {
@@ -212,6 +223,22 @@ class Maintenance:
         else:
             log.info("the lessons have changed: restarting")
             self.successor = self._handover
+
+    def _upgrade(self, version: str) -> None:
+        """A new process reads the configuration file, in which an edit may have left a slip."""
+        if not self._busy.acquire(blocking=False):
+            return
+        try:
+            own = Config.load(self._path)  # a start sets aside whatever was sent and no longer loads
+            check_start(own, ActiveContent.configured(own), models=False)
+        except (VoxkioskError, OSError) as error:
+            self._upgrade_fault = f"voxkiosk {version} waits, as the kiosk could not start again: {error}"
+            self._upgrade_at = time.monotonic() + UPGRADE_RETRY_S
+            log.warning("%s", self._upgrade_fault)
+            self._busy.release()
+        else:
+            log.info("stopping, so that systemd starts voxkiosk %s", version)
+            self.upgrading = True
 
     def after_failure(self, cause: str) -> Handover:
         return self._handover.but(failure=cause)
