@@ -76,14 +76,13 @@ class Watched(ModelSet):
         self.runs, self.graph_ms = [], 0
         for name in self.manifest.models:
             graph = self.graph(name)
-            graph.invoke = functools.partial(self._run, self.file(name, "tflite"), graph, graph.invoke)
+            graph.run = functools.partial(self._run, self.file(name, "tflite"), graph, graph.run)
 
-    def _run(self, path, graph, invoke, *wanted):
+    def _run(self, path, graph, run):
         self.runs.append((path, tuple(graph._shapes.items())))
         start = time.process_time()
-        outputs = invoke(*wanted)
+        run()
         self.graph_ms += 1000 * (time.process_time() - start)
-        return outputs
 
 
 def seconds_on(board, work):

@@ -87,4 +87,34 @@ int vk_pulse_amplitudes(const float *samples, size_t length, const double *pulse
 int vk_ctc_likelihoods(const float *posteriors, size_t frames, size_t width, const uint8_t *symbols,
                        const int32_t *lengths, size_t count, double *out);
 
+/* Pronunciations as a prefix tree, whose root is node 0. The children of node n are the nodes from
+ * `children[n]` up to `children[n + 1]`. Where a word ends, the first child is its leaf, whose phone is 0.
+ * A node's cost is the negative log probability of the likeliest word below it. */
+typedef struct {
+    const uint8_t *phones;
+    const int32_t *children; /* one more than there are nodes */
+    const float *costs;
+    size_t nodes;
+} vk_word_tree;
+/* The likeliest sequence of words, among paths within `beam` nats of the best. Gives each frame the leaf
+ * of the word that ends there, or 0. */
+int vk_best_words(const float *posteriors, size_t frames, size_t width, vk_word_tree tree, float beam,
+                  int32_t *leaves);
+
+/* The states of a text. Each has a slot for its score. After those come a slot for the best exit at each word
+ * boundary, one for the best entry at each, and one that is never reached. */
+typedef struct {
+    const uint8_t *symbols;  /* the column of its score in a frame */
+    const int32_t *sources;  /* three slots from which it is reached */
+    const int32_t *leads_to; /* the boundary that it is an exit to, or -1 */
+    size_t states, boundaries;
+} vk_text_states;
+/* In nats: for a jump, and for each word that it passes. */
+typedef struct {
+    float skip, skipped_word, repeat, repeated_word;
+} vk_jump_costs;
+/* Each frame's state on the best path from state 0 to the last boundary. `scores` are log probabilities. */
+int vk_align_text(const float *scores, size_t frames, size_t width, vk_text_states text, vk_jump_costs costs,
+                  int32_t *path);
+
 #endif

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from voxkiosk.speech.normalise import words_of
 from voxkiosk.speech.pooling import pooled
 from voxkiosk.speech.recogniser import Recogniser, Wording
-from voxkiosk.speech.windows import posteriorgram, spoken_pairs, windows
+from voxkiosk.speech.windows import posteriorgram, windows
 
 
 @pytest.fixture
@@ -14,19 +14,31 @@ def hearing(models, say):
     def hearing(text):
         recogniser = Recogniser(models)
         (window,) = windows(models, say(text))
-        recogniser.listen(window.frames, spoken_pairs(posteriorgram(models, window)))
-        return recogniser
+        return recogniser, recogniser.transcribe(window.frames, posteriorgram(models, window))
 
     return hearing
 
 
 @pytest.mark.parametrize("text", ["my throat has been sore since monday", "no no no thank you"])
 def test_speech_is_transcribed(hearing, text):
-    assert words_of(hearing(text).transcribe()) == text.split()
+    assert words_of(hearing(text)[1]) == text.split()
+
+
+def test_a_draft_saves_passes_of_the_decoder_and_a_wrong_one_changes_no_word(models, say, monkeypatch):
+    (window,) = windows(models, say("we are going to the park on sunday with my brother"))
+    recogniser, graph, passes = Recogniser(models), models.graph("decoder"), []
+    monkeypatch.setattr(graph, "run", lambda run=graph.run: (run(), passes.append(1)))
+    right = posteriorgram(models, window)
+    transcripts, counts = set(), []
+    for draft_from in (None, right, right[::-1], np.random.default_rng(0).permuted(right, axis=1)):
+        passes.clear()
+        transcripts.add(recogniser.transcribe(window.frames, draft_from))
+        counts.append(len(passes))
+    assert len(transcripts) == 1 and counts[1] <= counts[0] / 2
 
 
 def test_a_tree_of_texts_scores_as_each_would_alone(hearing):
-    recogniser = hearing("I take the bus")
+    recogniser, _ = hearing("I take the bus")
     texts = [
         Wording("", "I take the bus.", True),
         Wording("", "I take the train.", True),
@@ -40,8 +52,7 @@ def test_a_tree_of_texts_scores_as_each_would_alone(hearing):
 
 
 def test_the_upper_bound_holds_and_is_exact_for_the_transcript(hearing):
-    recogniser = hearing("I take the bus to work")
-    written = recogniser.transcribe()
+    recogniser, written = hearing("I take the bus to work")
     texts = [
         Wording("", written, True),
         Wording("I take the", "train to work.", True),
@@ -59,10 +70,8 @@ def test_a_long_window_gives_the_same_transcript_when_pooled(hearing, models, sa
         "i worked in a small hotel near the station for two years and then i moved to the city "
         "where i found a job in a bank and i have been there since the summer"
     )
-    recogniser = hearing(text)
-    from_pooled = recogniser.transcribe()
-    recogniser.listen(next(windows(models, say(text))).frames)
-    assert from_pooled == recogniser.transcribe()
+    recogniser, from_pooled = hearing(text)
+    assert from_pooled == recogniser.transcribe(next(windows(models, say(text))).frames)
     assert words_of(from_pooled)[-12:] == text.split()[-12:]
 
 

@@ -159,6 +159,38 @@ static array alignments(array in)
     return narrowed(fits, 3);
 }
 
+/* Two words, "1" and "1 2", as a tree and as a text. */
+static void word_searches(array in)
+{
+    size_t frames = in.count / 3;
+    array chances = allocate(in.count);
+    for (size_t i = 0; i < chances.count; i++)
+        chances.at[i] = fabsf(in.at[i]) / 16;
+    int32_t *found = malloc((frames + 1) * sizeof *found);
+    const uint8_t phones[] = {0, 1, 0, 2, 0};
+    int32_t children[] = {1, 2, 4, 4, 5, 5};
+    const float costs[] = {0, 1, 1, 2, 2};
+    vk_word_tree tree = {phones, children, costs, 5};
+    CHECK(found && vk_best_words(chances.at, frames, 3, tree, 50, found) == VK_OK);
+    for (size_t frame = 0; frame < frames; frame++)
+        CHECK(found[frame] == 0 || found[frame] == 2 || found[frame] == 4);
+    children[2] = 9;
+    CHECK(!frames || vk_best_words(chances.at, frames, 3, tree, 50, found) == VK_BAD_ARGUMENT);
+
+    const uint8_t symbols[] = {0, 1, 0, 1, 0, 2, 0};
+    const int32_t leads_to[] = {0, 1, 1, -1, -1, 2, 2};
+    int32_t sources[] = {7, 13, 13, 1, 10, 13, 8, 13, 13, 3, 11, 13, 4, 3, 13, 5, 4, 3, 9, 13, 13};
+    vk_text_states text = {symbols, sources, leads_to, 7, 3};
+    vk_jump_costs jumps = {10, 2, 7, 0.05f};
+    CHECK(vk_align_text(chances.at, frames, 3, text, jumps, found) == VK_OK);
+    for (size_t frame = 0; frame < frames; frame++)
+        CHECK(found[frame] >= 0 && found[frame] < 7);
+    sources[20] = 14;
+    CHECK(vk_align_text(chances.at, frames, 3, text, jumps, found) == VK_BAD_ARGUMENT);
+    free(found);
+    free(chances.at);
+}
+
 static void run_everything(array in)
 {
     vk_grid grid;
@@ -171,6 +203,7 @@ static void run_everything(array in)
     expect_finite(cpps_of_squares(in));
     expect_finite(spectrum(in, 256));
     expect_finite(alignments(in));
+    word_searches(in);
     expect_finite(pitch(in, VK_CROSS_CORRELATION, 75, 600, &grid));
     expect_finite(pulses(in, 45, 2000, 1000));
     expect_finite(pulses(in, 200, 2000, 3));

@@ -23,7 +23,7 @@ from voxkiosk.speech import phones
 from voxkiosk.speech.lexicon import Lexicon
 from voxkiosk.speech.normalise import words_of
 from voxkiosk.speech.recogniser import Recogniser
-from voxkiosk.speech.windows import posteriorgram, spoken_pairs, windows
+from voxkiosk.speech.windows import posteriorgram, windows
 from voxkiosk_convert.answers.scoring import edit_distance
 from voxkiosk_convert.answers.spoken_answers import NAMES_FROM, Recording, polar_examples, recordings
 from voxkiosk_convert.answers.transcribed import Utterance
@@ -88,8 +88,7 @@ def _cases(heard: Sequence[Recording], models: ModelSet) -> Iterator[Case]:
             frames = posteriorgram(models, window)
             if not len(speech := phones.near_speech(frames)):
                 continue
-            recogniser.listen(window.frames, spoken_pairs(frames))
-            written = recogniser.transcribe().split()
+            written = recogniser.transcribe(window.frames, frames).split()
             packs = {"listed": [recording.said, *recording.others], "unlisted": recording.others}
             unrelated = rng.choice(
                 [[*map(phrase_of, polar_examples(rng))], *(rng.choice(heard).others for _ in range(2))]

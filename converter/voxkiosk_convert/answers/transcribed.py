@@ -53,11 +53,7 @@ def utterances(manifest: Path, models: ModelSet, cache: Path | None) -> list[Utt
 
 
 def transcript(samples: Floats, models: ModelSet, recogniser: Recogniser) -> str:
-    parts = []
-    for window in windows(models, samples):
-        recogniser.listen(window.frames)
-        parts.append(recogniser.transcribe())
-    return " ".join(parts)
+    return " ".join(recogniser.transcribe(window.frames) for window in windows(models, samples))
 
 
 def _spans(aligner: pocketsphinx.Decoder, samples: Floats, words: Sequence[str]) -> list[list[int]]:

@@ -15,9 +15,11 @@ from voxkiosk import audio, dsp
 from voxkiosk.inference.encoder import FRAME_SAMPLES, LAYERS, MAX_FRAMES, RATE, encoder_inputs, output_name
 from voxkiosk.inference.runtime import Floats
 from voxkiosk.speech.recogniser import NO_TIMESTAMPS, START
+from voxkiosk_convert.answers.letter_to_sound import dictionary
 from voxkiosk_convert.install import Candidate
 from voxkiosk_convert.speech.graphs import DecoderGraph, EncoderGraph, MemoryGraph, ShortlistGraph
 from voxkiosk_convert.speech.vocabulary import spoken_vocabulary
+from voxkiosk_convert.speech.word_tree import word_tree
 from voxkiosk_convert.tflite import int8_rows
 
 WHISPER = "openai/whisper-tiny.en"
@@ -129,6 +131,7 @@ def decoder(speech: Sequence[tuple[Path, str]]) -> list[Candidate]:
             free=(_NEW,),
             checks=[{"states": rows.numpy()} for rows in states[:20]],
             built_on=["decoder"],
+            tables=word_tree(dictionary(), tokenizer),
             **_SOURCE,
         ),
     ]

@@ -37,7 +37,7 @@ class ModelSet:
         self.folder = shipped_folder() if folder is None else Path(folder)
         self._stock_folder = shipped_folder()
         stock = read_manifest(self._stock_folder)
-        self._stock, self.own = stock.models, {} if folder is None else _own_models(self.folder)
+        self._stock, self.own = stock.models, {} if folder is None else _own_models(self.folder, stock.models)
         self.manifest = stock.model_copy(update={"models": self._stock | self.own})
         self._graphs: dict[str, Graph] = {}
         self.lock = threading.RLock()
@@ -126,10 +126,15 @@ class ModelSet:
         return self._graphs[name]
 
 
-def _own_models(folder: Path) -> dict[str, Entry]:
+def _own_models(folder: Path, stock: dict[str, Entry]) -> dict[str, Entry]:
     """Leaves out copies of any release's stock models, and rebuilt ones that this release cannot run."""
     own = read_manifest(folder).own_models
-    outdated = [name for name, entry in own.items() if not is_user_model(name) and unsupported(entry.inputs)]
+    outdated = [
+        name
+        for name, entry in own.items()
+        if not is_user_model(name)
+        and (unsupported(entry.inputs) or not entry.files.keys() >= stock.get(name, entry).files.keys())
+    ]
     if outdated:
         log.warning(
             "%s: %s were built for another release, so this release's own are used",

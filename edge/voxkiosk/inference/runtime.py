@@ -94,7 +94,15 @@ class Graph:
         view: Floats = self._interpreter.tensor(self._inputs[name])()
         return view
 
+    def run(self) -> None:
+        self._interpreter.invoke()
+
+    def output(self, name: str) -> Floats:
+        """The output's own memory, which must be dropped as an `input` is."""
+        view: Floats = self._interpreter.tensor(self._outputs[name])()
+        return view
+
     def invoke(self, wanted: Iterable[str] = ()) -> dict[str, Floats]:
         """Copies of the wanted outputs; by default of all."""
-        self._interpreter.invoke()
+        self.run()
         return {name: self._interpreter.get_tensor(self._outputs[name]) for name in wanted or self._outputs}

@@ -80,6 +80,15 @@ class BytePairs(Tokens):
         )
         return [piece for part in parts for piece in self.numbers([part]) or self._merged(part)]
 
+    def piece(self, number: int) -> str:
+        """As the vocabulary writes it."""
+        return str(self._texts[number].decode())
+
+    def capitalised(self, number: int) -> int:
+        """The token that begins the same word with a capital, if there is one."""
+        piece = self.piece(number)
+        return self.number(piece[:2].upper() + piece[2:]) or number
+
     def text(self, numbers: list[int]) -> str:
         written = b"".join(self._texts[numbers]).decode().replace(_SPACE, " ")
         return re.sub(r"<\|\w+\|>", "", written).encode("latin-1").decode(errors="replace")

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxkiosk import dsp
+from voxkiosk.dsp.pauses import quietest_place
 from voxkiosk.inference.encoder import FRAME_SAMPLES, RATE, encode
 from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.inference.runtime import Floats, softmax
 from voxkiosk.speech import phones
 
 _MAX_SAMPLES = 14 * RATE  # attention costs the square of a window's length
-_PAUSE_FRAMES = 12
 # Silence around the speech. Without it Whisper drops the first word and repeats the last ones.
 _LEAD_FRAMES, _TAIL_FRAMES = 16, 50
 _EARLY_FRAMES, _LATE_FRAMES = 4, 6  # the part of that silence which a posteriorgram covers
@@ -84,9 +84,7 @@ def _split(samples: Floats) -> Iterator[Floats]:
     """Cuts at the quietest quarter second in the second half of each longest window."""
     while len(samples) > _MAX_SAMPLES:
         start, stop = _MAX_SAMPLES // 2, min(_MAX_SAMPLES, len(samples) - 2 * RATE)
-        power = samples[start : stop - stop % FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES).var(axis=1)
-        quietest = int(np.convolve(power, np.hanning(_PAUSE_FRAMES), "valid").argmin())
-        cut = start + (quietest + _PAUSE_FRAMES // 2) * FRAME_SAMPLES
+        cut = start + quietest_place(samples[start:stop], RATE)
         yield samples[:cut]
         samples = samples[cut:]
     if len(samples):

@@ -15,6 +15,7 @@ from voxkiosk.answers.question import questions_of
 from voxkiosk.answers.tagger import Tagger, interpretations
 from voxkiosk.answers.user_inputs import LEVELS, SpokenAnswer, level_inputs, log_chances
 from voxkiosk.errors import DataError
+from voxkiosk.inference.encoder import RATE
 from voxkiosk.packs import Pack
 from voxkiosk.speech.normalise import words_of
 from voxkiosk_convert.labelled import read_answers
@@ -70,7 +71,7 @@ def read_dataset(manifest: Path, pack: Pack, tagger: Tagger) -> Dataset:
         if number % 100 == 0:
             log.info("listening to recording %d of %d", number + 1, len(answers))
         samples = load(file)
-        heard = tagger.recognise(samples, [labellers[question] for question in answers[file]])
+        heard = tagger.hear(samples, RATE, [labellers[question] for question in answers[file]])
         own = {
             question: log_chances(
                 by_label(averaged(interpretations(labellers[question], n_best, Calendar())))
