@@ -25,7 +25,7 @@ def reading(total, *statuses):
 
 
 class Reader(Stage):
-    def score(self, samples, rate, text):
+    def score_heard(self, heard, text):
         return self.verdict
 
 

@@ -89,7 +89,12 @@ class Stage:
     def make_room(self, seconds):
         pass
 
-    def tag(self, samples, rate, pack, question_id, **options):
+    def labeller(self, *arguments):
+        return self
+
+    hear = read_ahead = labeller
+
+    def tag_heard(self, heard, pack, question_id, calendar):
         return self.verdict
 
     def check(self, samples, rate, task):

@@ -1,5 +1,8 @@
 """Speaking rate and pauses, from the times at which phones were heard."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +11,12 @@ from voxkiosk.answers.result import Fluency
 SHORTEST_PAUSE_S = 0.25
 _PHONES_APART_S = 0.16  # the posteriorgram marks a phone with one frame, and is blank for the rest of it
 _FEWEST_WORDS = 3  # fewer have no rate worth telling
+
+
+def has_pause(phone_times_s: Sequence[float]) -> bool:
+    return any(
+        later - time_s >= SHORTEST_PAUSE_S + _PHONES_APART_S for time_s, later in pairwise(phone_times_s)
+    )
 
 
 def fluency(transcript: str, phone_times_s: NDArray[np.float64]) -> Fluency | None:

@@ -24,8 +24,9 @@ _MARKED = [
 MARKS = len(_MARKED) + 1
 _PROMPT_WORDS = 40
 _PROMPT_BIAS = -1.0  # on attention to the prompt, which is often longer than the answer
-_EXAMPLES_A_PASS = 16
-_USUAL_WORDS, _CLAUSE_WORDS, _FEWEST_WORDS = 48, 24, 4
+_EXAMPLES_A_PASS, _RECENT_CLAUSES = 16, 48
+USUAL_WORDS = 48
+_CLAUSE_WORDS, _FEWEST_WORDS = 24, 4
 _EARLIER_CLAUSE_WEIGHT, _CLARITY = 0.95, 4
 
 
@@ -122,7 +123,7 @@ def probabilities(scores: Floats, mode: Mode) -> Floats:
 
 def _clauses_backwards(words: Sequence[str]) -> Iterator[Sequence[str]]:
     """An answer of usual length is one piece. A longer one is cut at its pauses, or else with an overlap."""
-    if len(words) <= _USUAL_WORDS:
+    if len(words) <= USUAL_WORDS:
         yield words
         return
     stop = len(words)
@@ -152,6 +153,7 @@ class Matcher:
         self._vocabulary, self._mode, self._prompt = tables.vocabulary, mode, prompt_words(prompt)
         self._features = Features(self._prompt, examples, pack, tables)
         self._counts = [len(phrases) for phrases in examples]
+        self._recent: dict[int, Floats] = {}
         phrases = [phrase for own in examples for phrase in own]
         self._means, self._keys, self._key_rows = models.cache.arrays(
             ("examples", models.version("text"), self._prompt, phrases), lambda: self._encoded(phrases)
@@ -172,6 +174,14 @@ class Matcher:
         return np.stack(means, dtype=np.float16), np.concatenate(keys, dtype=np.float16), rows
 
     def of_clause(self, words: Sequence[str]) -> Floats:
+        """The wordings of a long answer share most clauses, as do its analyses while it grows."""
+        key = hash(tuple(words))  # so that nobody's words are kept
+        self._recent[key] = found = self._recent.pop(key) if key in self._recent else self._read(words)
+        if len(self._recent) > _RECENT_CLAUSES:
+            del self._recent[next(iter(self._recent))]
+        return found.copy()
+
+    def _read(self, words: Sequence[str]) -> Floats:
         (compared,) = self._features.compare([words])
         text, features = answer_sentence(words, compared, self._vocabulary)
         outputs = self._encode([text])

@@ -1,6 +1,6 @@
 """The phonetic level: an n-best list of wordings, from the transcript and its likely edits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,11 +46,13 @@ def hypotheses(
     return _n_best(written, dict(zip(edits, log_odds.tolist(), strict=True)))
 
 
-def joined(earlier: Sequence[Hypothesis], later: Sequence[Hypothesis]) -> list[Hypothesis]:
+def joined(
+    earlier: Sequence[Hypothesis], later: Sequence[Hypothesis], join: Callable[[str, str], str]
+) -> list[Hypothesis]:
     """The likeliest wordings of two windows in a row."""
     pairs = [
         Hypothesis(
-            f"{a.text} {b.text}" if a.text and b.text else a.text or b.text, a.probability * b.probability
+            join(a.text, b.text) if a.text and b.text else a.text or b.text, a.probability * b.probability
         )
         for a in earlier
         for b in later

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +12,21 @@ from numpy.typing import NDArray
 
 from voxkiosk import audio, dsp
 from voxkiosk.answers.decision import Interpretation, averaged, by_label, tag_of
-from voxkiosk.answers.edits import as_spoken
 from voxkiosk.answers.fluency import fluency
 from voxkiosk.answers.labeller import Calendar, Labeller, Meaning, phrases_of
-from voxkiosk.answers.matcher import NoLabel
+from voxkiosk.answers.matcher import USUAL_WORDS, NoLabel
 from voxkiosk.answers.phrases import PhraseIndex
 from voxkiosk.answers.question import question_of, questions_of
+from voxkiosk.answers.recognition import AnswerRecogniser, Recognition
 from voxkiosk.answers.relations import WordTables
-from voxkiosk.answers.rescoring import Hypothesis, hypotheses, joined
-from voxkiosk.answers.result import Fluency, Tag
+from voxkiosk.answers.rescoring import Hypothesis
+from voxkiosk.answers.result import Tag
 from voxkiosk.answers.user_inputs import SpokenAnswer
 from voxkiosk.answers.user_models import user_model
-from voxkiosk.dsp.alignment import ctc_likelihoods
 from voxkiosk.errors import AnswerError
 from voxkiosk.inference.encoder import RATE
 from voxkiosk.inference.modelset import ModelSet
-from voxkiosk.inference.runtime import Floats
-from voxkiosk.speech import phones
 from voxkiosk.speech.normalise import words_of
-from voxkiosk.speech.recogniser import Recogniser
-from voxkiosk.speech.windows import phone_times_s, posteriorgram, spoken_pairs, windows
 from voxkiosk.steps import BasePack, DateOrder
 
 MAX_TEXT_CHARACTERS = 20_000
@@ -41,16 +35,6 @@ _OVERHEARD_ODDS = 8
 _SHORT_WORD_PHONES, _SHORT_WORD_ODDS = 3, 20
 _PREPARED_PACKS = 32
 _LEAST_PROBABILITY = 0.04  # a hypothesis below this is not worth a pass of the text model
-
-
-@dataclass(frozen=True)
-class Recognition:
-    transcript: str
-    """With no knowledge of the pack."""
-    posteriorgram: Floats
-    fluency: Fluency | None
-    hypotheses: list[list[Hypothesis]]
-    """For each of the questions that it was heard against."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +59,8 @@ class Tagger:
         self._prepared: dict[str, _PreparedPack] = {}
 
     @cached_property
-    def _recogniser(self) -> Recogniser:
-        return Recogniser(self.models)
+    def _recogniser(self) -> AnswerRecogniser:
+        return AnswerRecogniser(self.models, self.lexicon)
 
     def prepare(self, pack: BasePack) -> None:
         """Does now what the first spoken answer to each question would have to wait for."""
@@ -133,64 +117,62 @@ class Tagger:
         date_order: DateOrder | None = None,
     ) -> Tag:
         """For a 1-D array of floats in [-1, 1], or of int16."""
-        labeller, calendar = self.labeller(pack, question_id), Calendar(today, date_order or self._date_order)
+        heard = self.hear(samples, rate, [self.labeller(pack, question_id)])
+        return self.tag_heard(heard, pack, question_id, Calendar(today, date_order or self._date_order))
+
+    def hear(
+        self,
+        samples: NDArray[Any],
+        rate: int,
+        labellers: Sequence[Labeller],
+        start_s: float = 0,
+        earlier: Recognition | None = None,
+    ) -> Recognition:
+        """Recognises a whole answer, or the stretch of one that begins at `start_s` and follows `earlier`."""
         samples = dsp.resample(audio.checked(samples, rate), rate, RATE)
         with self.models.lock:
             self.models.make_room(len(samples) / RATE)
-            heard = self.recognise(samples, [labeller])
+            return self._recogniser.recognise(
+                samples, [own.key_phrases for own in labellers], start_s, earlier
+            )
+
+    def read_ahead(self, heard: Recognition, labeller: Labeller) -> None:
+        """Reads the clauses of a long answer so far, which `tag_heard` then need not read again."""
+        if len(words_of(heard.transcript, pauses=True)) > USUAL_WORDS and not labeller.question.open:
+            with self.models.lock:
+                for text in {heard.transcript, *(one.text for one in _likely(labeller, heard.hypotheses[0]))}:
+                    labeller.matcher.of_answer(words_of(text or heard.transcript, pauses=True))
+
+    def tag_heard(self, heard: Recognition, pack: BasePack, question_id: str, calendar: Calendar) -> Tag:
+        labeller = self.labeller(pack, question_id)
+        with self.models.lock:
             found, levels = interpretations(labeller, heard.hypotheses[0], calendar), {}
             if labeller.question.labels:
                 by_phrase = [one.probability * labeller.by_phrase(one.text) for one in heard.hypotheses[0]]
                 levels["phonetic"] = by_label(np.sum(by_phrase, axis=0))
             unedited = next((one.meaning for one in found if one.hypothesis.text == heard.transcript), None)
             levels["word"] = by_label(
-                (unedited or labeller.meaning(heard.transcript, calendar)).probabilities
+                (unedited or _spoken_meaning(labeller, heard.transcript, calendar)).probabilities
             )
             # Silence stays `nomatch` under any model.
             spoken = any(one.hypothesis.text != "" for one in found)
             if (own := user_model(self.models, pack, question_id, labeller.labels)) and spoken:
-                answer = SpokenAnswer(samples, heard.posteriorgram, heard.transcript)
+                answer = SpokenAnswer(np.concatenate(heard.samples), heard.posteriorgram, heard.transcript)
                 levels |= own.levels(answer, by_label(averaged(found)), self.tables.vocabulary)
-        return tag_of(labeller, found, levels, heard.fluency)
-
-    def recognise(self, samples: Floats, labellers: Sequence[Labeller]) -> Recognition:
-        """For 16 kHz samples. The caller holds the models' lock."""
-        transcript, n_best = "", [[Hypothesis("", 1.0)] for _ in labellers]
-        frames = [np.eye(1, len(phones.PHONES), phones.BLANK, dtype=np.float32)]
-        times_s = [np.zeros(0)]
-        for window in windows(self.models, samples):
-            frames.append(posteriorgram(self.models, window))
-            if not len(speech := phones.near_speech(frames[-1])):  # Whisper would invent words
-                continue
-            self._recogniser.listen(window.frames, spoken_pairs(frames[-1]))
-            phone_times = phone_times_s(window, frames[-1])
-            del window  # or it would be held while the next is encoded, at the peak of memory
-            text = self._recogniser.transcribe()
-            sounds = self.lexicon.phrase(chain(*as_spoken(text.split(), speech, self.lexicon)))
-            as_written, as_nothing = ctc_likelihoods(speech, [sounds, b""])
-            if is_borne_out := as_written > as_nothing:
-                transcript = f"{transcript} {text}".strip()
-                times_s.append(phone_times)
-            for number, labeller in enumerate(labellers):
-                own = hypotheses(
-                    text, speech, labeller.key_phrases, self._recogniser, self.models.graph("rescorer")
-                )
-                if not is_borne_out:
-                    own = [one._replace(text="") if one.text in (text, None) else one for one in own]
-                n_best[number] = joined(n_best[number], own)
-        return Recognition(
-            transcript, np.concatenate(frames), fluency(transcript, np.concatenate(times_s)), n_best
-        )
+        return tag_of(labeller, found, levels, fluency(heard.transcript, heard.phone_times_s))
 
 
 def interpretations(
     labeller: Labeller, n_best: Sequence[Hypothesis], calendar: Calendar
 ) -> list[Interpretation]:
-    # Any words answer an open question, so there a word that cannot be made out is left as it was written.
-    likely = [one for one in n_best if one.probability >= _LEAST_PROBABILITY]
-    if labeller.question.open:
-        likely = [one for one in n_best if one.text is not None] or likely
+    likely = _likely(labeller, n_best)
     return [Interpretation(one, _spoken_meaning(labeller, one.text, calendar)) for one in likely]
+
+
+def _likely(labeller: Labeller, n_best: Sequence[Hypothesis]) -> list[Hypothesis]:
+    # Any words answer an open question, so there a word that cannot be made out is left as it was written.
+    made_out = [one for one in n_best if one.text is not None and labeller.question.open]
+    return made_out or [one for one in n_best if one.probability >= _LEAST_PROBABILITY]
 
 
 def _spoken_meaning(labeller: Labeller, text: str | None, calendar: Calendar) -> Meaning:

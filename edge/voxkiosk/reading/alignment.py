@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
+from voxkiosk.dsp.alignment import text_path
 from voxkiosk.inference.runtime import Floats
 from voxkiosk.speech.phones import BLANK, PHONES
 
@@ -50,41 +50,36 @@ class Occurrence:
 
 
 class _States:
-    """The states in a row, followed by slots for each word boundary's best exit and best entry."""
+    """Laid out as `vk_text_states` in voxkiosk.h."""
 
     def __init__(self, words: Sequence[Sequence[bytes]]) -> None:
         boundaries = len(words) + 1
-        self.count = boundaries + sum(2 * len(phones) - 1 for own in words for phones in own)
-        self.exits, self.entries = self.count, self.count + boundaries
-        self.nowhere = self.entries + boundaries
-        symbols: list[int] = [_GAP]
-        sources = [(self.exits, self.nowhere, self.nowhere)]
-        self.before: list[list[int]] = [[0]]
-        """By boundary, the states that lead to it."""
+        exits = boundaries + sum(2 * len(phones) - 1 for own in words for phones in own)
+        entries, nowhere = exits + boundaries, exits + 2 * boundaries
+        self.symbols, self.sources, self.leads_to = [_GAP], [exits, nowhere, nowhere], [0]
         self.chains: list[tuple[int, bytes, int]] = [(-1, b"", 0)]
         """By state: its word, its pronunciation, and its place in that chain."""
         for word, pronunciations in enumerate(words):
-            ends = []
             for phones in pronunciations:
                 for place in range(2 * len(phones) - 1):
-                    state, is_phone = len(symbols), place % 2 == 0
-                    symbols.append(phones[place // 2] if is_phone else BLANK)
-                    needs_no_blank = is_phone and place and symbols[state - 2] != symbols[state]
-                    previous = state - 1 if place else self.entries + word
-                    sources.append((state, previous, state - 2 if needs_no_blank else self.nowhere))
+                    state, is_phone = len(self.symbols), place % 2 == 0
+                    self.symbols.append(phones[place // 2] if is_phone else BLANK)
+                    needs_no_blank = is_phone and place and self.symbols[-3] != self.symbols[-1]
+                    previous = state - 1 if place else entries + word
+                    self.sources += state, previous, state - 2 if needs_no_blank else nowhere
+                    self.leads_to.append(word + 1 if place == 2 * len(phones) - 2 else -1)
                     self.chains.append((word, phones, place))
-                ends.append(len(symbols) - 1)
-            self.before.append([len(symbols), *ends])
-            symbols.append(_GAP)
-            sources.append((self.exits + word + 1, self.nowhere, self.nowhere))
+            self.symbols.append(_GAP)
+            self.sources += exits + word + 1, nowhere, nowhere
+            self.leads_to.append(word + 1)
             self.chains.append((-1, b"", 0))
-        self.symbols, self.sources = np.array(symbols), sources
 
 
 def align(chances: Floats, words: Sequence[Sequence[bytes]], costs: Costs = Costs()) -> list[Occurrence]:
     """In the order spoken, for words given as their pronunciations. An omitted word has no occurrence."""
     states = _States(words)
-    path = _best_path(_frame_scores(chances, costs), states, costs)
+    jumps = costs.skip, costs.skipped_word, costs.repeat, costs.repeated_word
+    path = text_path(_frame_scores(chances, costs), states.symbols, states.sources, states.leads_to, jumps)
     occurrences: list[Occurrence] = []
     spans: list[range] = []
     for state, run in groupby(range(len(path)), path.__getitem__):
@@ -108,46 +103,3 @@ def _frame_scores(chances: Floats, costs: Costs) -> Floats:
     scores[:, BLANK : BLANK + 1] = (blank + np.exp(-costs.insertion) * sound) * np.exp(-costs.wait)
     scores[:, _GAP:] += np.exp(-costs.added) * sound
     return np.log(scores, dtype=np.float32)
-
-
-def _jump_scores(words: int, costs: Costs) -> Floats:
-    """From each word boundary to each other."""
-    ahead = np.arange(words + 1) - np.arange(words + 1)[:, None]
-    forward, back = costs.skip + costs.skipped_word * ahead, costs.repeat - costs.repeated_word * ahead
-    return -np.select([ahead > 0, ahead < 0], [forward, back]).astype(np.float32)
-
-
-def _best_path(frame_scores: Floats, states: _States, costs: Costs) -> list[int]:
-    """Each frame takes time in proportion to the text: a reader can go back only from the likeliest place."""
-    slots = np.full(states.nowhere + 1, -np.inf, np.float32)
-    scores, exits, entries, _ = np.split(slots, [states.exits, states.entries, states.nowhere])
-    sources = np.array(states.sources).T.copy()
-    leaving, groups = np.concatenate(states.before), np.cumsum([0, *map(len, states.before[:-1])])
-    # A skip's cost is linear in its length, so the best one to each boundary is a running maximum.
-    progress = costs.skipped_word * np.arange(len(exits), dtype=np.float32)
-    landing, jumps = progress + costs.skip, _jump_scores(len(exits) - 1, costs)
-    # Relative to the likeliest exit, half precision is enough to retrace the path.
-    history: NDArray[np.float16] = np.empty((len(frame_scores) + 1, len(slots)), np.float16)
-    scores[0] = 0
-    for frame in range(len(history)):
-        np.maximum.reduceat(scores.take(leaving), groups, out=exits)
-        ahead = exits + progress
-        origin = ahead.argmax()
-        skips = np.maximum.accumulate(ahead) - landing
-        np.maximum(np.maximum(exits, skips), jumps[origin] + exits[origin], out=entries)
-        slots -= exits[origin]
-        history[frame] = slots
-        if frame < len(frame_scores):
-            best = np.maximum.reduce(slots.take(sources))
-            np.add(best, frame_scores[frame].take(states.symbols), out=scores)
-
-    slot, path = states.nowhere - 1, []
-    for frame in range(len(frame_scores), 0, -1):
-        if slot >= states.entries:
-            arrivals = history[frame, states.exits : states.entries] + jumps[:, slot - states.entries]
-            slot = states.exits + int(arrivals.argmax())
-        if slot >= states.exits:
-            slot = max(states.before[slot - states.exits], key=history[frame].item)
-        path.append(slot)
-        slot = max(states.sources[slot], key=history[frame - 1].item)
-    return path[::-1]

@@ -36,12 +36,22 @@ class Frames:
         """From each window's start time and model outputs. None if there is no window."""
         if not pieces:
             return None
-        times_s = np.concatenate([start_s + STEP_S * np.arange(len(own)) for start_s, own in pieces])
-        scores, ratings = np.hsplit(np.concatenate([own for _, own in pieces]), [len(PHONES)])
-        return cls(times_s, softmax(scores), ratings)
+        start_s, width = pieces[0][0], pieces[0][1].shape[1]
+        firsts = [round((own_start_s - start_s) / STEP_S) for own_start_s, _ in pieces]
+        rows = np.zeros(
+            (max(f + len(own) for f, (_, own) in zip(firsts, pieces, strict=True)), width), np.float32
+        )
+        rows[:, BLANK] = 1  # silence between two windows was not encoded, and its length still counts
+        for first, (_, own) in zip(firsts, pieces, strict=True):
+            own = np.hstack([softmax(own[:, : len(PHONES)]), own[:, len(PHONES) :]])
+            # Each window reaches a little into its neighbours. There the one that hears more is kept.
+            old = rows[first : first + len(own)]
+            np.copyto(old, own, where=own[:, BLANK, None] <= old[:, BLANK, None])
+        chances, ratings = map(np.ascontiguousarray, np.hsplit(rows, [len(PHONES)]))
+        return cls(start_s + STEP_S * np.arange(len(rows)), chances, ratings)
 
 
-def frames_of(models: ModelSet, samples: Floats) -> Frames | None:
-    """For 16 kHz samples. None for dead silence."""
+def frame_scores(models: ModelSet, samples: Floats, start_s: float = 0) -> list[tuple[float, Floats]]:
+    """For 16 kHz samples, the pieces that `Frames.of` takes."""
     own = windows(models, samples, for_decoder=False)
-    return Frames.of([(w.start_s, models.graph(FRAME_MODEL)(inputs=w.phonetic)["scores"]) for w in own])
+    return [(start_s + w.start_s, models.graph(FRAME_MODEL)(inputs=w.phonetic)["scores"]) for w in own]

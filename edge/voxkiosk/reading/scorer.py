@@ -1,7 +1,7 @@
 """Scores a text that is read aloud: each sound, each word, and the whole."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.inference.runtime import Floats
 from voxkiosk.reading import feedback
 from voxkiosk.reading.features import SCALES, Evidence, evidence
-from voxkiosk.reading.frames import FRAME_MODEL, Frames, frames_of
+from voxkiosk.reading.frames import FRAME_MODEL, Frames, frame_scores
 from voxkiosk.reading.pronunciations import Pronouncer, Word
 from voxkiosk.reading.result import ReadingScores, RejectedReading, ScoredReading, WordScore
 from voxkiosk.speech.lexicon import Lexicon
@@ -31,6 +31,14 @@ _LEAST_COMPLETENESS = 0.25
 _MOST_OF_THE_TEXT = 0.75  # with less of it read, the total falls faster: half earns at most 3.4
 _SURELY_OMITTED = 1.0  # log odds. A doubtful omission is reported, but does not shrink the total
 _LEAST_RANGE_DB = 5
+
+
+class Heard(NamedTuple):
+    """What is known of a reading before its text is looked for."""
+
+    frame_scores: list[tuple[float, Floats]]
+    powers: list[Floats]
+    """Of each stretch, every 20 ms."""
 
 
 class ReadingScorer:
@@ -51,12 +59,26 @@ class ReadingScorer:
 
     def score(self, samples: NDArray[Any], rate: int, text: str) -> ScoredReading | RejectedReading:
         """For a 1-D array of floats in [-1, 1], or of int16."""
+        self.prepare(text)
+        return self.score_heard(self.hear(samples, rate), text)
+
+    def hear(
+        self, samples: NDArray[Any], rate: int, start_s: float = 0, earlier: Heard | None = None
+    ) -> Heard:
+        """For a whole reading, or the stretch of one that begins at `start_s` and follows `earlier`."""
+        scores, powers = earlier or ([], [])
         with self.models.lock:
-            words, samples = self.pronouncer.words(text), self._at_model_rate(samples, rate)
-            frames = frames_of(self.models, samples)
-            if frames is None or frames.sound.max() < 0.5:
-                return NO_SPEECH
-            return TOO_NOISY if _range_db(samples) < _LEAST_RANGE_DB else self._scored(frames, words)
+            samples = self._at_model_rate(samples, rate)
+            return Heard([*scores, *frame_scores(self.models, samples, start_s)], [*powers, _powers(samples)])
+
+    def score_heard(self, heard: Heard, text: str) -> ScoredReading | RejectedReading:
+        frames = Frames.of(heard.frame_scores)
+        if frames is None or frames.sound.max() < 0.5:
+            return NO_SPEECH
+        if _range_db(np.concatenate(heard.powers)) < _LEAST_RANGE_DB:
+            return TOO_NOISY
+        with self.models.lock:
+            return self._scored(frames, self.pronouncer.words(text))
 
     def _judged(self, frames: Frames, words: list[Word]) -> tuple[Evidence, dict[str, Floats]] | None:
         """With the score model's outputs. If it finds words omitted, the rest are aligned again."""
@@ -116,10 +138,13 @@ class ReadingScorer:
         return ReadingScores(**rounded, completeness=round(completeness, 3))
 
 
-def _range_db(samples: Floats) -> float:
-    """From the quiet frames to the loud ones. Noise fills the gaps between words, and so narrows it."""
+def _powers(samples: Floats) -> Floats:
     frames = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-    power = np.sort(np.diff(frames).var(axis=1))  # the difference discounts rumble, which hides no speech
-    if not len(power := power[power > 0]):  # digital silence tells nothing of the room
+    return np.asarray(np.diff(frames).var(axis=1))  # the difference discounts rumble, which hides no speech
+
+
+def _range_db(powers: Floats) -> float:
+    """From the quiet frames to the loud ones. Noise fills the gaps between words, and so narrows it."""
+    if not len(power := np.sort(powers[powers > 0])):  # digital silence tells nothing of the room
         return 0
     return float(10 * np.log10(power[-1 - min(len(power) // 20, 10)] / power[len(power) // 20]))

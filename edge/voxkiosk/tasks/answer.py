@@ -1,7 +1,7 @@
 """`task = "answer"`, the default: a question whose answer gets a label or a value."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from voxkiosk.answers.question import Question
 from voxkiosk.answers.result import Tag
@@ -17,9 +17,13 @@ from voxkiosk.tasks.base import (
     Json,
     Notice,
     Output,
+    Stretch,
     Take,
     Task,
 )
+
+if TYPE_CHECKING:
+    from voxkiosk.answers.recognition import Recognition
 
 CERTAIN = 0.8  # the confidence from which a complete answer ends its take at once
 READING_CHARACTERS_PER_S = 10  # about 100 words a minute: a slow reader, or a learner
@@ -55,7 +59,9 @@ class Answer(Tag):
 
 class AnswerTask(Question, Task):
     # Learners pause for 2 s in mid-sentence, and weak sounds at a pause's edges make it seem longer.
-    endpointing = Endpointing(start_s=10, analyse_after_s=0.25, pause_s=2.7, max_s=25, faint=True)
+    endpointing = Endpointing(
+        start_s=10, analyse_after_s=0.25, pause_s=2.7, max_s=25, faint=True, in_stretches=True
+    )
     result_kinds: ClassVar = {"answer": (Answer,)}
     view = "answer"
     recordings = "answers"
@@ -69,11 +75,22 @@ class AnswerTask(Question, Task):
 
         context.engines.get(Tagger).prepare(context.pack)
 
-    def analyse(self, take: Take, context: Context) -> Tag:
+    def hear(self, stretch: Stretch, earlier: "Recognition | None", context: Context) -> "Recognition":
         from voxkiosk.answers.tagger import Tagger
 
         tagger = context.engines.get(Tagger)
-        return tagger.tag(take.samples, take.rate, context.pack, self.id, date_order=context.date_order)
+        labeller = tagger.labeller(context.pack, self.id)
+        heard = tagger.hear(stretch.samples, stretch.rate, [labeller], stretch.start_s, earlier)
+        tagger.read_ahead(heard, labeller)
+        return heard
+
+    def analyse(self, take: Take, context: Context) -> Tag:
+        from voxkiosk.answers.labeller import Calendar
+        from voxkiosk.answers.tagger import Tagger
+
+        heard = take.heard or self.hear(Stretch(take.samples, take.rate, 0), None, context)
+        calendar = Calendar(date_order=context.date_order)
+        return context.engines.get(Tagger).tag_heard(heard, context.pack, self.id, calendar)
 
     def is_final(self, analysis: Tag, context: Context) -> bool:
         # A guided person ends the take by a touch. A learner may go on after "Yes, ...".

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -70,13 +70,31 @@ class Endpointing:
     """Whether a sound counts that stands out from the room in one band only, as a whisper does."""
     sustained: bool = False
     """One held sound: the screen is told how long it has lasted, and a long take has no longer pauses."""
+    in_stretches: bool = False
+    """Whether `Task.hear` is given the take in stretches, while the person is still talking."""
 
 
-@dataclass(frozen=True, eq=False)
-class Take:
-    question: "Task"
+class Stretch(NamedTuple):
+    """A few seconds of a take."""
+
     samples: "Samples"
     rate: int
+    start_s: float
+
+
+class Take:
+    """`samples` may be a function that gives them. `heard` is what `Task.hear` made of its stretches."""
+
+    def __init__(
+        self, question: "Task", samples: "Samples | Callable[[], Samples]", rate: int, heard: Any = None
+    ) -> None:
+        self.question, self._samples, self.rate, self.heard = question, samples, rate, heard
+
+    @property
+    def samples(self) -> "Samples":
+        if callable(self._samples):
+            self._samples = self._samples()
+        return self._samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +189,13 @@ class Task(Step):
 
     def prepare(self, context: Context) -> None:
         """Called at the start for one step of the kind in each pack, to load what the first take needs."""
+
+    def hear(self, stretch: Stretch, earlier: Any, context: Context) -> Any:
+        """With `Endpointing.in_stretches`: what is known of the take up to the end of this stretch.
+
+        `earlier` is the same for the stretches before it, or None. It must be left unchanged.
+        """
+        raise NotImplementedError
 
     def analyse(self, take: Take, context: Context) -> Any:
         """Runs in each pause, so it may be called several times as a take grows."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,10 +15,14 @@ from voxkiosk.tasks.base import (
     Json,
     Notice,
     Output,
+    Stretch,
     Take,
     Task,
     TaskResult,
 )
+
+if TYPE_CHECKING:
+    from voxkiosk.reading.scorer import Heard
 
 RIGHT_WORDS_TO_PASS = 0.8
 MAX_ATTEMPTS = 3  # hands-free
@@ -48,7 +52,9 @@ class ReadAloudRejection(RejectedReading, _Marked):
 
 
 class Read(Task):
-    endpointing = Endpointing(start_s=15, analyse_after_s=0.7, pause_s=3.5, max_s=_LONGEST_S, faint=True)
+    endpointing = Endpointing(
+        start_s=15, analyse_after_s=0.7, pause_s=3.5, max_s=_LONGEST_S, faint=True, in_stretches=True
+    )
     result_kinds: ClassVar = {"reading": (ReadAloud, ReadAloudRejection)}
     view = "read"
     starts_at_touch = False
@@ -83,10 +89,16 @@ class Read(Task):
             if isinstance(step, Read):
                 scorer.prepare(step.text)
 
+    def hear(self, stretch: Stretch, earlier: "Heard | None", context: Context) -> "Heard":
+        from voxkiosk.reading.scorer import ReadingScorer
+
+        return context.engines.get(ReadingScorer).hear(*stretch, earlier)
+
     def analyse(self, take: Take, context: Context) -> ScoredReading | RejectedReading:
         from voxkiosk.reading.scorer import ReadingScorer
 
-        return context.engines.get(ReadingScorer).score(take.samples, take.rate, self.text)
+        heard = take.heard or self.hear(Stretch(take.samples, take.rate, 0), None, context)
+        return context.engines.get(ReadingScorer).score_heard(heard, self.text)
 
     def is_final(self, analysis: ScoredReading | RejectedReading, context: Context) -> bool:
         """Once the end of the text has been read. A reader may still want to correct its last word."""

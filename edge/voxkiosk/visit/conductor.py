@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from voxkiosk.answers.result import Tag
@@ -374,8 +375,11 @@ class Conductor:
         def is_final(attempt: Attempt) -> bool:
             return question.is_final(attempt.analysis, visit.context)
 
+        hear = partial(question.hear, context=visit.context) if question.endpointing.in_stretches else None
         least_pause_s = 0 if self._guided else HANDS_FREE_PAUSE_S
-        return Endpointer(question, rate, analyse, is_final, least_pause_s=least_pause_s, floor=floor)
+        return Endpointer(
+            question, rate, analyse, is_final, hear=hear, least_pause_s=least_pause_s, floor=floor
+        )
 
     def _sound(self) -> bool:
         """Whether someone has begun to speak in the open take."""

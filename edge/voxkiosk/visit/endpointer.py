@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxkiosk.audio import mono
-from voxkiosk.tasks.base import Take, Task
+from voxkiosk.audio import Samples, mono
+from voxkiosk.tasks.base import Stretch, Take, Task
 from voxkiosk.visit.events import Progress
+from voxkiosk.visit.stretches import LEAD_S, TAIL_S, Stretches
 from voxkiosk.visit.vad import Activity, Floor, Span
 
 AnalysisT = TypeVar("AnalysisT")
@@ -17,9 +19,8 @@ AnalysisT = TypeVar("AnalysisT")
 
 LONGEST_PHRASE_S = 6.0  # a longer answer is no example phrase, so its short pauses are not analysed
 LONG_ANALYSE_AFTER_S = 1.5
-LEAD_S = 0.4  # kept before and after the speech, for its weakest sounds
-TAIL_S = 0.3
 SAME_WITHIN_S = 0.1
+MOVED_START_S = 0.3  # if the speech now seems to begin so much sooner or later, its stretches are heard anew
 CUT_WITHIN_S = 1.0  # a speaker who has paused for longer when the time runs out has probably finished
 IDLE_INTERVAL_S = 0.15  # until someone speaks, audio is judged this seldom, to spare the processor
 
@@ -56,10 +57,14 @@ class Endpointer(Generic[AnalysisT]):
         analyse: Callable[[Take], AnalysisT],
         is_final: Callable[[AnalysisT], bool],
         *,
+        hear: Callable[[Stretch, Any], Any] | None = None,
         least_pause_s: float = 0,
         floor: Floor | None = None,
     ) -> None:
-        """No take ends in a pause shorter than `least_pause_s`. `floor` is the room's, if it is known."""
+        """With `hear`, the take is analysed in stretches as it grows.
+
+        No take ends in a pause shorter than `least_pause_s`. `floor` is the room's, if it is known.
+        """
         self.activity = Activity(rate, floor if question.endpointing.sustained else None)
         self._least_pause_s = least_pause_s
         self._span: Span | None = None
@@ -68,6 +73,8 @@ class Endpointer(Generic[AnalysisT]):
         self._rate = rate
         self._analyse = analyse
         self._is_final = is_final
+        self._hear = hear
+        self._stretches: Stretches | None = None
         self._sound = bytearray()  # it grows in place, where joining chunks would need twice the memory
         self._frame: np.dtype[Any] = np.dtype(np.int16)
         self._judged = self._length = 0
@@ -91,6 +98,7 @@ class Endpointer(Generic[AnalysisT]):
         if span is None:
             self._due_s = min(now_s + IDLE_INTERVAL_S, start_s)
             return Silence(self._take(Span(0, max_s)), now_s) if now_s >= start_s else None
+        self._keep_up(span)
         pause_s = now_s - span.end_s
         self._cut_at_s = min(span.start_s, start_s) + max_s
         over = pause_s >= rules.pause_s or now_s >= self._cut_at_s
@@ -118,10 +126,35 @@ class Endpointer(Generic[AnalysisT]):
         """A view, which must be let go before more sound comes."""
         return np.frombuffer(self._sound, self._frame)
 
-    def _take(self, span: Span) -> Take:
-        first = max(0, round((span.start_s - LEAD_S) * self._rate))
-        last = round((span.end_s + TAIL_S) * self._rate)
-        return Take(self._question, np.require(mono(self._frames[first:last]), requirements="O"), self._rate)
+    def _with_margins(self, speech: Span) -> Span:
+        return Span(max(0, speech.start_s - LEAD_S), min(self._length / self._rate, speech.end_s + TAIL_S))
+
+    def _reader(self) -> Callable[[Span], Samples]:
+        """No bound method: with a cycle of references, the sound would outlive the take."""
+        return partial(_mixed, self._sound, self._frame, self._rate)
+
+    def _keep_up(self, speech: Span) -> None:
+        if self._hear:
+            span, stretches = self._with_margins(speech), self._stretches
+            if (
+                not stretches
+                or abs(span.start_s - stretches.start_s) > MOVED_START_S * stretches.any_finished
+            ):
+                stretches = Stretches(span.start_s, self._rate, self.activity, self._reader(), self._hear)
+            self._stretches = stretches
+            stretches.keep_up(span.end_s)
+
+    def _take(self, speech: Span) -> Take:
+        span, read = self._with_margins(speech), self._reader()
+        if not (self._stretches and self._span):
+            return Take(self._question, read(span), self._rate)
+        samples = partial(read, Span(self._stretches.start_s, span.end_s))
+        return Take(self._question, samples, self._rate, self._stretches.heard(span.end_s))
+
+
+def _mixed(sound: bytearray, frame: np.dtype[Any], rate: int, span: Span) -> Samples:
+    frames = np.frombuffer(sound, frame)[round(span.start_s * rate) : round(span.end_s * rate)]
+    return np.require(mono(frames), requirements="O")
 
 
 def _same(a: Span, b: Span) -> bool:

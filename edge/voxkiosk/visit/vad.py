@@ -49,6 +49,7 @@ class Activity:
         self._rest: NDArray[Any] | None = None
         self._power = np.zeros((0, bands.shape[1]))
         self._steady = self._power  # the running median, without clicks
+        self._speech_s: NDArray[np.floating] = np.zeros(0)
         self.floor: Floor | None = None
 
     @property
@@ -105,10 +106,21 @@ class Activity:
         if not found.size and not self._power.any(axis=1).all():  # the only quiet is zeros
             total = _decibels(self._steady.sum(axis=1) / QUIETEST_POWER)
             found = np.flatnonzero(total >= max(OVER_ZEROS_DB, total.max(initial=0) - SPEECH_RANGE_DB))
-        if not found.size:
+        self._speech_s = (found + MEDIAN_FRAMES // 2) * self._frame_s
+        return Span(self._speech_s[0], self._speech_s[-1] + self._frame_s) if found.size else None
+
+    def next_speech_s(self, time_s: float) -> float:
+        """The first sound from that time on which the last call of `speech` found, or else the end."""
+        later = self._speech_s[self._speech_s.searchsorted(time_s) :]
+        return float(later[0]) if later.size else self.duration_s
+
+    def longest_pause(self, within: Span) -> Span | None:
+        """Between two such sounds, of the pauses that begin within the span."""
+        first, stop = self._speech_s.searchsorted([within.start_s, within.end_s])
+        if not (steps := np.diff(self._speech_s[first : stop + 1])).size:
             return None
-        first, last = found[[0, -1]] + MEDIAN_FRAMES // 2
-        return Span(first * self._frame_s, (last + 1) * self._frame_s)
+        before_s, after_s = self._speech_s[first + steps.argmax() :][:2].tolist()
+        return Span(before_s + self._frame_s, after_s)
 
     def _over_room(self, floor: Floor, faint: bool) -> NDArray[np.bool_]:
         total = _decibels(self._steady.sum(axis=1) / floor.sum())
