@@ -13,7 +13,7 @@ from voxkiosk.fleet import roster
 from voxkiosk.fleet.rollout import BrokerUpdates
 from voxkiosk.fleet.settings import load_fleet
 from voxkiosk.fleet.watch import Watch
-from voxkiosk.mqtt.connection import Broker, Connection, PassingRefusalError
+from voxkiosk.mqtt.connection import Broker, Connection, RefusedError
 from voxkiosk.mqtt.uplink import Uplink
 from voxkiosk.storage.outbox import Outbox
 from voxkiosk.updates.keys import UpdateError
@@ -74,7 +74,7 @@ def test_a_fleet_that_is_merely_empty_gets_no_warning(fleet, caplog):
 def test_a_status_is_put_right_after_a_passing_refusal_and_after_a_late_will(tmp_path, monkeypatch):
     def refuse_once(*_, **__):
         monkeypatch.undo()
-        raise PassingRefusalError("Quota exceeded")
+        raise RefusedError("Quota exceeded")
 
     with (
         Mosquitto(tmp_path / "open") as mosquitto,

@@ -12,6 +12,7 @@ from voxkiosk.config import Config, MqttSettings, PrivacySettings
 from voxkiosk.daemon.remote import Remote
 from voxkiosk.errors import ConfigError
 from voxkiosk.mqtt.connection import Broker, BrokerError, Connection, RefusedError
+from voxkiosk.mqtt.retained import RetainedMessages
 from voxkiosk.mqtt.uplink import Uplink
 from voxkiosk.storage.outbox import Outbox
 from voxkiosk.visit.events import RemoteStart
@@ -75,10 +76,12 @@ def test_a_refused_result_is_reported_kept_and_not_overtaken(mosquitto, subscrib
         until(lambda: uplink.fault is None)
 
 
-def test_a_refused_status_does_not_hold_results_back(mosquitto, subscriber, outbox):
-    mosquitto.refuse("voxkiosk/v1/+/status")
-    made = add(outbox, 3)
-    with uplink_to(mosquitto.port, outbox):
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+@pytest.mark.parametrize("topic", ["voxkiosk/v1/+/status", "voxkiosk/v1/+/command", "updates/#"])
+def test_a_refusal_on_another_topic_does_not_hold_results_back(mosquitto, subscriber, outbox, topic, version):
+    mosquitto.refuse(topic)
+    made, updates = add(outbox, 3), RetainedMessages(["updates/all"], print, print)
+    with Uplink(broker_at(mosquitto.port, version=version), "k1", "board", outbox, print, updates):
         assert ids(subscriber.results(3)) == made
 
 

@@ -18,8 +18,17 @@ from rigs import broker, until
 from voxkiosk.screen.address import free_port
 
 PASSWORD = "only for tests"
-# These need what RabbitMQ lacks, or read Mosquitto's own files.
-NOT_FOR_RABBITMQ = {}
+_OWN_FILES = "it writes Mosquitto's own settings"
+NOT_FOR_RABBITMQ = {
+    "test_tls_with_a_client_certificate_and_a_password": _OWN_FILES,
+    "test_a_broker_that_retains_nothing_fails": _OWN_FILES,
+    "test_a_connected_kiosk_and_its_watchers_notice_nothing[False]": _OWN_FILES,
+    "test_it_leaves_no_trace_of_a_kiosk_that_never_ran_and_warns_of_a_certificates_end": _OWN_FILES,
+    "test_every_device_is_listed_under_mosquittos_default_queue_limit": _OWN_FILES,
+    "test_what_overflows_a_small_queue_on_the_broker_is_fetched": _OWN_FILES,
+    "test_a_backlog_on_the_broker_is_no_gap": "it needs a shared subscription",
+    "test_status_lists_and_filters_the_fleet": "it expects no warning; on_rabbitmq.py takes its place",
+}
 
 
 class Server:
@@ -154,5 +163,5 @@ def rabbitmq():
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if reason := NOT_FOR_RABBITMQ.get(item.originalname):
+        if reason := NOT_FOR_RABBITMQ.get(item.name) or NOT_FOR_RABBITMQ.get(item.originalname):
             item.add_marker(pytest.mark.skip(reason=reason))

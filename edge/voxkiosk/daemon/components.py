@@ -7,6 +7,7 @@ from voxkiosk.board import device_name
 from voxkiosk.config import Config
 from voxkiosk.daemon.command_log import CommandLog
 from voxkiosk.daemon.engines import Models
+from voxkiosk.daemon.fault_log import FaultLog
 from voxkiosk.daemon.maintenance import Maintenance
 from voxkiosk.daemon.remote import Remote
 from voxkiosk.hardware import calibration, host
@@ -39,6 +40,7 @@ class Components:
         maintenance: Maintenance | None,
         post: Callable[[Event | None], None],
         on_stored: Callable[[Record], None],
+        fault_log: FaultLog | None = None,
     ) -> None:
         if not replay:
             config.require_a_way_to_start()
@@ -61,7 +63,12 @@ class Components:
         if broker:
             commands = maintenance.commands if maintenance else CommandLog(config.state_dir)
             remote = Remote(
-                config.privacy, self.outbox, post, commands, maintenance.accept if maintenance else None
+                config.privacy,
+                self.outbox,
+                post,
+                commands,
+                maintenance.accept if maintenance else None,
+                fault_log,
             )
             retained = receiver.retained if receiver else None
             self.uplink = Uplink(broker, self.device, hardware, self.outbox, remote.obey, retained)

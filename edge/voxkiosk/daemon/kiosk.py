@@ -11,10 +11,12 @@ from pathlib import Path
 from voxkiosk.config import Config
 from voxkiosk.daemon import health
 from voxkiosk.daemon.components import Components
+from voxkiosk.daemon.fault_log import FaultLog
 from voxkiosk.daemon.maintenance import Maintenance
 from voxkiosk.errors import VoxkioskError
 from voxkiosk.hardware import systemd
 from voxkiosk.hardware.replay import Replay
+from voxkiosk.mqtt.messages import TROUBLED
 from voxkiosk.records import Record
 from voxkiosk.updates.active import ActiveContent
 from voxkiosk.visit.events import Event
@@ -39,15 +41,18 @@ class Kiosk:
         maintenance: Maintenance | None = None,
         displays: Sequence[Display] = (),
         on_record: Callable[[Record], None] = lambda record: None,
+        fault_log: FaultLog | None = None,
     ) -> None:
         self.stopping = False
-        self._on_record = on_record
+        self._on_record, self._fault_log = on_record, fault_log
         self._events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
         self._began = self._tidied_at = time.monotonic()
         self._watchdog_at = self._health_at = 0.0
         self._condition: object = None
         active = active or ActiveContent.configured(config)
-        self.components = Components(config, active, replay, displays, maintenance, self.post, self._stored)
+        self.components = Components(
+            config, active, replay, displays, maintenance, self.post, self._stored, fault_log
+        )
 
     def post(self, event: Event | None) -> None:
         """For any thread. None only wakes the loop."""
@@ -142,6 +147,10 @@ class Kiosk:
             systemd.notify(f"STATUS={' '.join('; '.join(current.faults).split()) or 'Working'}")
             if components.uplink:
                 components.uplink.tell(current)
+            if self._fault_log:
+                self._fault_log.observe(
+                    [*current.faults, *(u.sentence for u in current.updates if u.state in TROUBLED)]
+                )
             self._condition = condition
             self._health_at = now + (components.config.mqtt.health_s if components.config.mqtt else 60)
 

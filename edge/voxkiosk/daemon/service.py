@@ -7,6 +7,7 @@ from pathlib import Path
 
 from voxkiosk.config import Config, load_config
 from voxkiosk.config.sent import with_sent
+from voxkiosk.daemon.fault_log import FaultLog
 from voxkiosk.daemon.kiosk import Kiosk
 from voxkiosk.daemon.maintenance import Maintenance, cause_of
 from voxkiosk.daemon.restart import Handover
@@ -50,18 +51,21 @@ class Service:
             self._handover = self._handover.but(lock=lock)
             installed = InstalledUpdates.taken_over(config.state_dir)
             trial_monitor = TrialMonitor(installed)
-            try:
-                kiosk = self._start(config, installed, trial_monitor)
-            except Exception as error:  # a bad model set can raise anything
-                if not (successor := self._way_back(error, installed, trial_monitor)):
-                    raise
-            else:
-                successor = self._serve(kiosk, trial_monitor)
+            with FaultLog(config.state_dir) as fault_log:
+                try:
+                    kiosk = self._start(config, installed, trial_monitor, fault_log)
+                except Exception as error:  # a bad model set can raise anything
+                    if not (successor := self._way_back(error, installed, trial_monitor)):
+                        raise
+                else:
+                    successor = self._serve(kiosk, trial_monitor)
             if successor:
                 systemd.restarting(config.updates.self_test_s)
                 successor.restart()
 
-    def _start(self, config: Config, installed: InstalledUpdates, trial_monitor: TrialMonitor) -> Kiosk:
+    def _start(
+        self, config: Config, installed: InstalledUpdates, trial_monitor: TrialMonitor, fault_log: FaultLog
+    ) -> Kiosk:
         handover = self._handover
         configured = ActiveContent.configured(config)
         trial_monitor.begin(config.updates.self_test_s, None if handover.command else handover.failure)
@@ -81,6 +85,7 @@ class Service:
             maintenance=maintenance,
             displays=self._displays,
             on_record=self._on_record,
+            fault_log=fault_log,
         )
         if trial := trial_monitor.untested:
             _test(kiosk, active, trial)

@@ -78,6 +78,7 @@ class Connection:
         self._changed = threading.Condition()
         self._answers: dict[int, ReasonCode] = {}  # by message id; 0, which no message has, is the login
         self._on_message = on_message
+        self._last_refusal: ReasonCode | None = None
         self.lost = False
         self.terms: Properties | None = None
         """What an MQTT 5 broker said of itself at the login, such as `SharedSubscriptionAvailable`."""
@@ -99,7 +100,7 @@ class Connection:
         client.on_subscribe = lambda _c, _u, mid, reasons, _p: self._answered(mid, reasons[0])
         # MQTT 3.1.1 gives no reason for an unsubscription.
         client.on_unsubscribe = lambda _c, _u, mid, reasons, _p: self._answered(mid, (*reasons, _SUCCESS)[0])
-        client.on_disconnect = lambda *_: self._disconnected()
+        client.on_disconnect = lambda _c, _u, _flags, reason, _p: self._disconnected(reason)
         client.on_message = lambda _c, _u, message: self._received(message)
         if broker.settings.username:
             client.username_pw_set(broker.settings.username, broker.password)  # type: ignore[arg-type]
@@ -134,6 +135,15 @@ class Connection:
 
     def publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
         self.publish_all([(topic, payload)], retain=retain)
+
+    def publish_confirmed(self, topic: str, payload: str, *, retain: bool = False) -> None:
+        """Under MQTT 3.1.1 it makes a second request, which fails if the first was refused.
+
+        Mosquitto acknowledges even a message that it refuses, and then hangs up.
+        """
+        self.publish(topic, payload, retain=retain)
+        if self._broker.settings.version != "5":
+            self._await(self._client.unsubscribe(f"{topic}/-")[1] or -1, f"publishing to {topic}")
 
     def publish_all(
         self, messages: Iterable[tuple[str, str | bytes]], *, retain: bool = False, expiry_s: int = 0
@@ -190,7 +200,7 @@ class Connection:
     def _await(self, mid: int, what: str) -> None:
         with self._changed:
             self._changed.wait_for(lambda: mid in self._answers or self.lost, ANSWER_WITHIN_S)
-            reason = self._answers.pop(mid, None)
+            reason = self._answers.pop(mid, self._last_refusal)
         if reason is None:
             cause = "the connection closed" if self.lost else f"no answer came in {ANSWER_WITHIN_S} s"
             raise BrokerError(f"{self._broker}: {cause} during {what}")
@@ -214,9 +224,11 @@ class Connection:
             self._answers[mid] = reason
             self._changed.notify_all()
 
-    def _disconnected(self) -> None:
+    def _disconnected(self, reason: ReasonCode) -> None:
         with self._changed:
             self.lost = True
+            if reason == "Not authorized":  # RabbitMQ refuses a request by hanging up
+                self._last_refusal = reason
             self._changed.notify_all()
         self._on_loss()
 

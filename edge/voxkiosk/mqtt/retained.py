@@ -29,9 +29,11 @@ class RetainedMessages:
         self.wake()
 
     def open(self, connection: Connection) -> None:
+        """Subscribes to all that it may, and then raises the first refusal."""
         self._subscribed = []
         self._connected()
-        _subscribe(connection, self._filters)
+        if refusals := _subscribe(connection, self._filters):
+            raise refusals[0]
 
     def serve(self, connection: Connection) -> None:
         if (wanted := self._wanted) is not self._subscribed:
@@ -39,12 +41,15 @@ class RetainedMessages:
                 with contextlib.suppress(RefusedError):
                     connection.unsubscribe(topic)
             self._subscribed = wanted
-            _subscribe(connection, wanted)
+            for refusal in _subscribe(connection, wanted):
+                log.warning("%s", refusal)
 
 
-def _subscribe(connection: Connection, topics: Sequence[str]) -> None:
+def _subscribe(connection: Connection, topics: Sequence[str]) -> list[RefusedError]:
+    refusals = []
     for topic in topics:
         try:
             connection.subscribe(topic)
-        except RefusedError as error:  # which must not hold results back
-            log.warning("%s", error)
+        except RefusedError as error:
+            refusals.append(error)
+    return refusals

@@ -13,7 +13,7 @@ from typing import Literal
 from paho.mqtt.client import MQTTMessage
 from pydantic import ValidationError
 
-from voxkiosk.mqtt.connection import Broker, BrokerError, Connection, PassingRefusalError, RefusedError
+from voxkiosk.mqtt.connection import Broker, BrokerError, Connection, RefusedError
 from voxkiosk.mqtt.messages import BoardStatus, Command, Health, KeptEpoch, Reply, Status
 from voxkiosk.mqtt.retained import RetainedMessages
 from voxkiosk.storage.archive import Row
@@ -26,8 +26,14 @@ log = logging.getLogger(__name__)
 FIRST_RETRY_S = 0.1
 LAST_RETRY_S = 20.0
 STEADY_AFTER_S = 5  # a connection that lasts less may be one of two that evict each other
-BARRED_S = 300  # how long a topic other than `result` is left alone after a refusal
-BRIEFLY_BARRED_S = 1  # or after one that may pass
+BARRED_S = (
+    0,
+    1,
+    4,
+    16,
+    64,
+    300,
+)  # how long a topic other than `result` is left alone after each failure in a row
 IDLE_S = 2.0  # between looks for results that another process has stored, such as an erasure
 MAX_OTHER_BOARDS = 10
 MAX_WAITING_COMMANDS = 100
@@ -102,9 +108,9 @@ class Uplink(Worker):
         self._health: Health | None = None
         self._retained: dict[str, Status | Health | None] = {}
         """What this connection has had retained. None for what must be sent again."""
-        # Mosquitto 2.0 hangs up after a refusal, so what was refused is remembered across connections.
+        # Brokers hang up after a refusal, so what was refused is remembered across connections.
         self._barred_until: dict[str, float] = {}
-        self._warned_of: dict[str, str] = {}
+        self._failures = collections.Counter[str]()
         self._refusal: str | None = None
         self._called_lost = False
         self._refusals = _Backoff()
@@ -142,18 +148,20 @@ class Uplink(Worker):
         orderly = False
         try:
             self.report(self._refusal)
-            self._try("command", connection.subscribe)
+            subscriptions: dict[str, Callable[[str], None]] = {"command": connection.subscribe}
+            self._subscribe(subscriptions)
             self._listen_for_other_boards(connection)
             self._retain(connection, "status", self._status("online"))
-            if self._updates:
-                self._updates.open(connection)
+            if updates := self._updates:
+                subscriptions["updates"] = lambda _: updates.open(connection)
             while not self.stopping:
                 connection.require_open()
+                self._subscribe(subscriptions)
                 if self._called_lost:
                     self._called_lost, self._retained["status"] = False, None
                 self._retain(connection, "health", self._health)
                 self._answer_one(connection)
-                if self._updates:
+                if self._updates and "updates" not in subscriptions:
                     self._updates.serve(connection)
                 if not (busy := self._deliver_one(connection)):
                     self._retain(connection, "status", self._status("online"))
@@ -168,6 +176,11 @@ class Uplink(Worker):
             orderly = True
         finally:
             connection.close(orderly=orderly)
+
+    def _subscribe(self, waiting: dict[str, Callable[[str], None]]) -> None:
+        """Takes out and asks for each one that is not barred, so once on a connection."""
+        for name in [name for name in waiting if not self._barred_s(name)]:
+            self._try(name, waiting.pop(name))
 
     def _listen_for_other_boards(self, connection: Connection) -> None:
         """It is not tried again after a failure: some brokers hang up on a subscription that they forbid."""
@@ -213,29 +226,35 @@ class Uplink(Worker):
             self._reply(connection, self._obey(self._commands.popleft()))
 
     def _reply(self, connection: Connection, reply: Reply) -> None:
-        self._try("reply", lambda topic: connection.publish(topic, reply.model_dump_json()))
+        self._try("reply", lambda topic: connection.publish_confirmed(topic, reply.model_dump_json()))
 
     def _retain(self, connection: Connection, name: str, payload: Status | Health | None) -> None:
         if payload and payload != self._retained.get(name):
             sent = self._try(
-                name, lambda topic: connection.publish(topic, payload.model_dump_json(), retain=True)
+                name,
+                lambda topic: connection.publish_confirmed(topic, payload.model_dump_json(), retain=True),
             )
             self._retained[name] = payload if sent else None
 
     def _try(self, name: str, request: Callable[[str], None]) -> bool:
-        """Tells whether it was granted. A refusal on another topic must not hold results back."""
+        """Tells whether it was granted. A failure on another topic must not hold results back.
+
+        A lost connection counts too, since under MQTT 3.1.1 a broker can refuse in no other way.
+        """
         if self._barred_s(name):
             return False
         try:
             request(self._topic(name))
-        except RefusedError as error:
-            if str(error) != self._warned_of.get(name):
+        except BrokerError as error:
+            earlier = self._failures[name]
+            self._failures[name] += 1
+            self._barred_until[name] = time.monotonic() + BARRED_S[min(earlier, len(BARRED_S) - 1)]
+            if not isinstance(error, RefusedError):
+                raise
+            if not earlier:
                 log.warning("%s", error)
-            self._warned_of[name] = str(error)
-            barred_s = BRIEFLY_BARRED_S if isinstance(error, PassingRefusalError) else BARRED_S
-            self._barred_until[name] = time.monotonic() + barred_s
             return False
-        self._warned_of.pop(name, None)
+        del self._failures[name]
         return True
 
     def _barred_s(self, name: str) -> float:
