@@ -141,7 +141,7 @@ add voxkiosk 644 usr/lib/systemd/system systemd/voxkiosk.service systemd/voxkios
     systemd/voxkiosk-upgrade.service systemd/voxkiosk-upgrade.timer deploy/voxkiosk-collector.service
 add voxkiosk 644 usr/lib/udev/rules.d systemd/90-voxkiosk-usb.rules
 add voxkiosk 755 usr/lib/voxkiosk systemd/release systemd/mount-stick
-add voxkiosk 644 usr/share/voxkiosk systemd/kiosk.toml systemd/unattended-upgrades.conf
+add voxkiosk 644 usr/share/voxkiosk systemd/kiosk.toml systemd/unattended-upgrades.conf systemd/upgrade.pref
 mkdir "$work/voxkiosk/usr/bin"
 ln -s /opt/voxkiosk/current/bin/voxkiosk "$work/voxkiosk/usr/bin/voxkiosk"
 add voxkiosk-screen 644 usr/lib/systemd/system systemd/voxkiosk-screen.service

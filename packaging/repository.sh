@@ -6,7 +6,7 @@
 #   repository.sh FOLDER list                     show what each group is offered
 #   repository.sh FOLDER source GROUP URL         print a kiosk's /etc/apt/sources.list.d/voxkiosk.sources
 #
-# To apt, a group is a suite and an OS release is a component.
+# To apt, a group is a suite and an OS release is a component. A kiosk drops the components that are not its own.
 set -eu
 
 fail() { echo "repository.sh: $*" >&2; exit 1; }

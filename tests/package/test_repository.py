@@ -1,5 +1,7 @@
 """The operator's repository, as a real apt with state of its own sees it."""
 
+import hashlib
+import re
 import subprocess
 
 import pytest
@@ -22,23 +24,47 @@ def repository(folder, *arguments):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def offered(kiosk, source):
-    """The versions that apt can install from that source."""
-    (kiosk / "lists/partial").mkdir(parents=True, exist_ok=True)
+def apt(kiosk, source, program, *arguments, installed=""):
+    """Runs one of apt's programs as the kiosk's upgrade does, with that source alone."""
+    (kiosk / "lists/partial").mkdir(parents=True)
     (kiosk / "voxkiosk.sources").write_text(source)
+    (kiosk / "status").write_text(installed)
     settings = {
         "Dir::Etc::SourceList": kiosk / "voxkiosk.sources",
         "Dir::Etc::SourceParts": "/dev/null",
+        "Dir::Etc::Preferences": ROOT / "systemd/upgrade.pref",
         "Dir::State": kiosk,
-        "Dir::State::status": "/dev/null",
+        "Dir::State::status": kiosk / "status",
         "Dir::Cache": kiosk,
         "APT::Architecture": "arm64",
         "APT::Sandbox::User": "root",
     }
     options = [f"-o{key}={value}" for key, value in settings.items()]
     subprocess.run(["apt-get", *options, "update"], capture_output=True)
-    table = subprocess.check_output(["apt-cache", *options, "madison", "voxkiosk"], text=True)
+    return subprocess.check_output([program, *options, *arguments], text=True)
+
+
+def offered(kiosk, source):
+    table = apt(kiosk, source, "apt-cache", "madison", "voxkiosk")
     return [line.split("|")[1].strip() for line in table.splitlines()]
+
+
+def test_an_upgrade_takes_what_it_newly_needs_from_debian_and_nothing_else(tmp_path):
+    entry = "Package: {}\nVersion: {}\nArchitecture: all\nFilename: x\nSize: 1\n{}\n".format
+    indexes = {
+        "voxkiosk": entry("voxkiosk", 2, "Depends: chromium, flite\n"),
+        "Debian": entry("chromium", 2, "") + entry("flite", 2, ""),
+    }
+    source = ""
+    for origin, index in indexes.items():
+        (folder := tmp_path / origin).mkdir()
+        (folder / "Packages").write_text(index)
+        listed = f"{hashlib.sha256(index.encode()).hexdigest()} {len(index)} Packages"
+        (folder / "Release").write_text(f"Origin: {origin}\nSHA256:\n {listed}\n")
+        source += f"Types: deb\nURIs: file:{folder}\nSuites: ./\nTrusted: yes\n\n"
+    installed = "".join(entry(name, 1, "Status: install ok installed\n") for name in ("voxkiosk", "chromium"))
+    plan = apt(tmp_path / "kiosk", source, "apt-get", "--simulate", "dist-upgrade", installed=installed)
+    assert re.findall(r"(?m)^Inst (\S+)", plan) == ["flite", "voxkiosk"]
 
 
 def test_a_group_gets_a_version_only_once_it_is_promoted_and_only_with_the_operators_key(tmp_path):
