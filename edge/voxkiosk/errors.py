@@ -5,6 +5,10 @@ class VoxkioskError(Exception):
     """Base of every error that the commands print without a traceback."""
 
 
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, VoxkioskError) else f"{type(error).__name__}: {error}"[:300]
+
+
 class AudioError(VoxkioskError, ValueError):
     """A recording or an array that cannot be analysed."""
 

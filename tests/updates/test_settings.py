@@ -165,13 +165,24 @@ def test_the_site_keeps_what_it_locks_and_gains_no_table(operator, kiosk):
     assert {"screen.timeout_s = 45.0", "screen.vowel_s = 2.0  # sent to all"} <= set(shown)
 
 
-def test_a_later_edit_that_clashes_costs_only_that_table(operator, kiosk):
-    take(kiosk, operator.settings("microphone.channel = 4\nscreen.vowel_s = 2"))
-    edit(kiosk, "microphone.channels = 2")
+@pytest.mark.parametrize(
+    ("old", "new", "lost"),
+    [
+        ("microphone.name", "microphone.channels = 2\nmicrophone.name", "microphone"),
+        ("button", "auto", "screen"),
+    ],
+)
+def test_a_later_edit_that_clashes_costs_only_that_table(operator, kiosk, old, new, lost):
+    sent = set(take(kiosk, operator.settings("microphone.channel = 4\nscreen.consent = 'Agreed?'")).origins)
+    kiosk.config.write_text(kiosk.config.read_text().replace(old, new))
     config = load_config(kiosk.config)
-    assert (config.microphone.channel, config.screen.vowel_s) == (None, 2) and "microphone" in config.faults[
-        0
-    ]
+    assert [key.partition(".")[0] for key in sent - config.origins.keys()] == [
+        lost
+    ] and lost in config.faults[0]
+    assert (config.microphone.channel is None, config.screen.consent is True) == (
+        lost == "microphone",
+        lost == "screen",
+    )
 
 
 def test_a_sent_menu_names_built_in_own_and_sent_packs(operator, kiosk):

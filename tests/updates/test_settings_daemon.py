@@ -1,10 +1,11 @@
 """Sent settings on a real daemon, through a real broker."""
 
 import json
+import subprocess
 
 import pytest
 from rigs import until
-from rigs.broker import certificate
+from rigs.broker import Mosquitto, Subscriber, certificate
 from rigs.daemon import DEVICE
 from rigs.updates import Operator, id_of, reported, with_fault
 
@@ -40,6 +41,33 @@ def test_a_kiosk_that_was_off_catches_up_on_keys_settings_and_a_choice(tmp_path,
                 broker.topic(name, "health"), json.dumps(before | {"device": name}), retain=True
             )
     assert "(date_order, updates.keys)" in operator.run("fleet", "status", DEVICE).stdout
+
+
+def test_a_new_password_waits_on_the_kiosk_until_the_broker_has_it(tmp_path):
+    def allow(password):
+        subprocess.run(
+            ["mosquitto_passwd", "-c", "-b", tmp_path / "passwords", "kiosk", password], check=True
+        )
+
+    allow("old")
+    guard = f"password_file {tmp_path}/passwords"
+    with Mosquitto(tmp_path / "broker", guard) as broker, Subscriber(broker.port) as subscriber:
+        operator = Operator(tmp_path / "operator", broker.port)
+        daemon = operator.kiosk(tmp_path / "kiosk", mqtt__port=broker.guarded_port)
+        (own := daemon.folder / "credentials").mkdir()
+        (own / "site-key").write_text("0123456789abcdef")
+        (own / "mqtt-password").write_text("old")
+        (new := operator.folder / "mqtt-password").write_text("a new password")
+        options = "--credential", new, "--site-key", own / "site-key"
+        update = operator.send(operator.sign(*options, to=f"device:{DEVICE}"))
+        with daemon.start():
+            reported(subscriber, update, "stalled")
+            daemon.kill()
+            allow("a new password")
+            broker.reload()
+            daemon.start()
+            reported(subscriber, update, "installed")
+        assert not [message for message in subscriber.messages if b"a new password" in message.payload]
 
 
 def test_settings_that_lose_the_broker_or_the_microphone_leave_the_kiosk_as_it_was(

@@ -148,6 +148,14 @@ class Config(SettingsFile):
             changes["backup"] = self.backup.model_copy(update=placed_paths(self.backup, folder, "folder"))
         return super().placed(folder).model_copy(update=changes)
 
+    def require_a_screen_that_fits(self) -> None:
+        screen = self.screen if self.start == "auto" else None
+        if screen and (screen.packs or screen.identify == "required" or not isinstance(screen.consent, bool)):
+            raise ConfigError(
+                'with start = "auto" a visit has no opening steps: remove it, '
+                'or screen.packs, screen.consent and screen.identify = "required"'
+            )
+
     def require_a_way_to_start(self) -> None:
         remote_start = self.mqtt and self.privacy.allow_remote_start
         if not (self.start == "auto" or self.panel or self.screen or remote_start):

@@ -142,9 +142,12 @@ def with_sent(own: Config, sent: Sent, without: Collection[str] = ()) -> Config:
     for table, keys in itertools.groupby(sorted(values), lambda key: key.partition(".")[0]):
         changes = {key: values[key] for key in keys}
         try:
-            config = _changed(config, changes)
-        except ValidationError as error:
-            faults.append(f"what was sent for {table} does not fit kiosk.toml: {first_fault(error)}")
+            changed = _changed(config, changes)
+            changed.require_a_screen_that_fits()
+            config = changed
+        except (ValidationError, ConfigError) as error:
+            cause = first_fault(error) if isinstance(error, ValidationError) else error
+            faults.append(f"what was sent for {table} does not fit kiosk.toml: {cause}")
             origins = {key: target for key, target in origins.items() if key not in changes}
     updates = config.updates.model_copy(update={"keys": sent.trusted(own.updates.keys)})
     credentials = {}

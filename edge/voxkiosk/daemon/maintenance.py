@@ -25,7 +25,7 @@ from voxkiosk.daemon.sent_settings import (
     digest_of,
     passed_over,
 )
-from voxkiosk.errors import ConfigError, PackError, VoxkioskError
+from voxkiosk.errors import ConfigError, PackError, VoxkioskError, cause_of
 from voxkiosk.hardware.microphone import Microphone
 from voxkiosk.lessons.library import Library, Revision
 from voxkiosk.mqtt.connection import Broker, BrokerError
@@ -45,10 +45,6 @@ log = logging.getLogger(__name__)
 WORKING_WITHIN_S = 60  # for the broker and the microphone, after their settings have changed
 UPGRADE_RETRY_S = 60
 OFFERS_WITHIN_S = 2  # a kiosk subscribes to its commands first, and then to its updates
-
-
-def cause_of(error: Exception) -> str:
-    return str(error) if isinstance(error, VoxkioskError) else f"{type(error).__name__}: {error}"[:300]
 
 
 @dataclass(frozen=True)

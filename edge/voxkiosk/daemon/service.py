@@ -9,11 +9,11 @@ from voxkiosk.config import Config, load_config
 from voxkiosk.config.sent import with_sent
 from voxkiosk.daemon.fault_log import FaultLog
 from voxkiosk.daemon.kiosk import Kiosk
-from voxkiosk.daemon.maintenance import Maintenance, cause_of
+from voxkiosk.daemon.maintenance import Maintenance
 from voxkiosk.daemon.restart import Handover
 from voxkiosk.daemon.self_test import try_clips
 from voxkiosk.daemon.sent_settings import SUSPECTS, keys_set_aside, passed_over
-from voxkiosk.errors import AudioError, ConfigError, PackError, VoxkioskError
+from voxkiosk.errors import AudioError, ConfigError, PackError, VoxkioskError, cause_of
 from voxkiosk.hardware import systemd
 from voxkiosk.hardware.microphone import spoken_prompts
 from voxkiosk.packs import load_pack

@@ -69,12 +69,7 @@ class Screen(Worker):
         assert config.screen
         settings, automatic = config.screen, config.start == "auto"
         self.welcome = _welcome(settings, config.privacy.keep_recordings)
-        needs_steps = settings.packs or settings.identify == "required" or self.welcome.consent == "site"
-        if automatic and needs_steps:
-            raise ConfigError(
-                'with start = "auto" a visit has no opening steps: remove it, '
-                'or screen.packs, screen.consent and screen.identify = "required"'
-            )
+        config.require_a_screen_that_fits()
         self._site = Site(
             settings, _distinct(menu), post, staff_application(config, post), automatic=automatic
         )

@@ -247,7 +247,8 @@ class InstalledUpdates:
         """Drops the reports of unfinished updates. Their files stay, for a broker that is only away."""
         with self._lock:
             state = self.state
-            reports = tuple(r for r in state.reports if r.state in SETTLED or r.id in offered)
+            current = {*offered, *(trial.report.id for trial in state.trials)}
+            reports = tuple(r for r in state.reports if r.state in SETTLED or r.id in current)
             gone = state.arriving in withdrawn and state.arriving not in offered
             self._try_to_keep(state.but(reports=reports, arriving=None if gone else state.arriving))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from voxkiosk.board import device_name
 from voxkiosk.config import Config
-from voxkiosk.errors import VoxkioskError
+from voxkiosk.errors import VoxkioskError, cause_of
 from voxkiosk.hardware.usb import files_on_sticks
 from voxkiosk.inference.modelset import shipped_folder
 from voxkiosk.mqtt.connection import BrokerError
@@ -197,6 +197,8 @@ class Receiver(Worker):
         except BrokerError:
             self._hold(candidate)
             raise
+        except Exception as error:  # whatever is in a file, it must not end this thread
+            raise VoxkioskError(cause_of(error)) from error
         candidate.staged = True
         installed.tell(candidate.report.now("waiting", "for the kiosk to be free, and for its self-test"))
 

@@ -320,7 +320,12 @@ def opened(folder: Path) -> Iterator[Enrolment]:
 
 
 def _kiosk_tables(shared: dict[str, Any], entry: Listed, mqtt: dict[str, Any]) -> dict[str, Any]:
-    tables = shared | {"device": entry.device, "site": entry.site, "groups": entry.groups, "mqtt": mqtt}
+    tables: dict[str, Any] = shared | {
+        "device": entry.device,
+        "site": entry.site,
+        "groups": entry.groups,
+        "mqtt": mqtt,
+    }
     tables["pack"] = entry.pack or shared["pack"]
     for name, own in entry.hardware.items():
         template = tables.pop(name, {})
