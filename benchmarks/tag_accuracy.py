@@ -8,6 +8,7 @@ from pathlib import Path
 
 import tag_sets
 from rigs import answer_sets as sets
+from rigs.live import Engines
 
 from voxkiosk import Tagger
 
@@ -50,10 +51,14 @@ def main():
     parser.add_argument("--split", default="test", help="calibration, while anything is being tuned")
     parser.add_argument("--every", type=int, default=1, help="take each n-th answer")
     parser.add_argument("--errors", type=int, default=0, help="show this many of each set's errors")
+    parser.add_argument("--live", action="store_true", help="hear spoken sets in stretches, as a kiosk does")
     options = parser.parse_intermixed_args()
     tagger, by_name = Tagger(options.models), cases_by_name(options.data, options.split)
     for number, name in enumerate(options.sets or by_name):
-        pairs = sets.tagged(tagger, list(by_name[name]())[:: options.every])
+        cases = list(by_name[name]())[:: options.every]
+        pairs = (
+            sets.tagged_live(Engines(tagger.models), cases) if options.live else sets.tagged(tagger, cases)
+        )
         figures = sets.figures(pairs)
         if not number:
             print("| set | answers |", " | ".join(figures), "|\n" + "|---" * (len(figures) + 2) + "|")

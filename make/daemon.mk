@@ -16,6 +16,8 @@ bench: bench-live bench-memory bench-processing bench-updates soak
 bench-live: $(DEV)
 	PYTHONPATH=tests $(BIN)/python benchmarks/live.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/live_endpointing.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/live_work.py $(DATA)
+	PYTHONPATH=tests $(BIN)/python benchmarks/slow_board.py
 
 bench-memory bench-updates: bench-%: $(DEV)
 	PYTHONPATH=tests $(BIN)/python benchmarks/$*.py

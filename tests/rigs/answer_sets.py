@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
+from rigs.live import listen
 from voxkiosk import audio
 from voxkiosk.packs import Pack, load_pack
 from voxkiosk.steps import NOMATCH
@@ -99,6 +100,11 @@ def tagged(tagger, cases):
         )
         for case in cases
     ]
+
+
+def tagged_live(engines, cases):
+    """Through the endpointer, as a kiosk hears them."""
+    return [(case, listen(engines, *case[1:3], *audio.read(case.answer))[0]) for case in cases]
 
 
 def figures(pairs):

@@ -8,7 +8,7 @@ from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.inference.runtime import Floats
 
 _MASKED = np.float32(-1e4)  # added to an attention score
-_MEMORY_ROWS = 64  # at a time: a graph keeps the memory of its largest input
+_MEMORY_ROWS = 128  # at a time: a graph keeps the memory of its largest input
 
 Cache = dict[str, Floats]
 """Inputs of the graph by name: all but its new tokens and their mask."""

@@ -4,7 +4,7 @@ The decoder checks several guessed tokens in one pass, and keeps those that it w
 So a poor draft costs time, and changes no word.
 """
 
-import re
+import string
 
 from voxkiosk.dsp.word_search import WordTree, best_words
 from voxkiosk.inference.modelset import ModelSet
@@ -16,6 +16,7 @@ _SMOOTHING, _LM_WEIGHT, _BEAM_NATS = 0.05, 0.3, 5
 _LETTERS_A_DIGIT = 4
 # Where to look for a written token in the draft, relative to its expected place: the likeliest first.
 _OFFSETS = (0, 1, -1, 2, 3, -2)
+_NO_LETTERS = str.maketrans("", "", string.punctuation + string.digits + "ġ")  # the last stands for a space
 _SENTENCE_ENDS = (".", "?", "!")
 
 
@@ -67,4 +68,4 @@ class Drafter:
 
 
 def _letters(piece: str) -> int:
-    return len(re.sub("[^a-z]", "", piece)) + _LETTERS_A_DIGIT * sum(map(str.isdigit, piece))
+    return len(piece.translate(_NO_LETTERS)) + _LETTERS_A_DIGIT * sum(map(str.isdigit, piece))

@@ -20,7 +20,7 @@ from voxkiosk.speech.windows import spoken_pairs
 END, START, NO_TIMESTAMPS = "<|endoftext|>", "<|startoftranscript|>", "<|notimestamps|>"
 _FRAMES_PER_TOKEN = 7  # about seven tokens a second: above any real speech, so more is a loop
 _TOP_K = 192
-_TOKENS_A_PASS = 5  # the newest token and four guesses. More guesses are seldom all right
+_MOST_TOKENS_A_PASS = 6  # the newest token and five guesses. More guesses are seldom all right
 
 
 class Wording(NamedTuple):
@@ -61,8 +61,9 @@ class Recogniser:
         if posteriorgram is not None:
             spoken, draft = spoken_pairs(posteriorgram), self._drafter.draft(posteriorgram)
         self.forget()
-        self._decoder.start(*pooled(frames, spoken), new=_TOKENS_A_PASS, past=limit + _TOKENS_A_PASS)
-        for step in islice(self._greedy_steps(draft, limit + _TOKENS_A_PASS), limit):
+        new = min(len(tokens) + len(draft.ahead(_MOST_TOKENS_A_PASS)), _MOST_TOKENS_A_PASS)
+        self._decoder.start(*pooled(frames, spoken), new, past=limit + new)
+        for step in islice(self._greedy_steps(draft, new, limit + new), limit):
             self._steps.append(step)
             if step.token == self._end:
                 break
@@ -76,14 +77,14 @@ class Recogniser:
         """Frees what is kept of the last window."""
         self._steps, self._cache = [], None
 
-    def _greedy_steps(self, draft: Draft, past: int) -> Iterator[_Step]:
+    def _greedy_steps(self, draft: Draft, new: int, past: int) -> Iterator[_Step]:
         """Each pass reads the newest token and the draft's next ones, and holds up to the first wrong one."""
-        seen = np.pad(np.tri(_TOKENS_A_PASS, dtype=bool), ((0, 0), (past, 0)))
+        seen = np.pad(np.tri(new, dtype=bool), ((0, 0), (past, 0)))
         cached, unread = 0, self._opening
         while True:
-            given = [*unread, *draft.ahead(_TOKENS_A_PASS), *[self._end] * _TOKENS_A_PASS]
+            given = [*unread, *draft.ahead(new), *[self._end] * new]
             seen[:, :cached] = True
-            states = self._decoder.states(self._output.embeddings(given[:_TOKENS_A_PASS]), seen, cached)
+            states = self._decoder.states(self._output.embeddings(given[:new]), seen, cached)
             first = len(unread) - 1
             for row, (likely, logits) in enumerate(self._output.likeliest(states[first:], _TOP_K), first):
                 draft.follow(token := int(likely[logits.argmax()]))
