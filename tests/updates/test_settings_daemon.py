@@ -23,7 +23,7 @@ def test_a_kiosk_that_was_off_catches_up_on_keys_settings_and_a_choice(tmp_path,
     with operator.kiosk(tmp_path / "kiosk").start() as daemon:
         before = subscriber.latest("health")
         assert daemon.stop() == 0
-        operator.send(operator.sign("--add-key", successor.public_file))
+        added = operator.send(operator.sign("--add-key", successor.public_file))
         retiring = "--retire-key", operator.public_file, "--serial", 10
         sent = operator.send(successor.settings('date_order = "mdy"\nscreen.rotate = 90', *retiring))
         assert (
@@ -31,6 +31,8 @@ def test_a_kiosk_that_was_off_catches_up_on_keys_settings_and_a_choice(tmp_path,
             in operator.ask("choose-pack", "--pack", "interview", kiosk="all")["message"]
         )
         daemon.start()
+        for update in (added, sent):
+            reported(subscriber, update, "installed")
         health = subscriber.latest("health", pack="interview")
     assert "screen.rotate" in reported(subscriber, sent, "installed")[1]["message"], "it has no screen"
     assert len(health["update_keys"]) == 1 and health["update_keys"] != before["update_keys"]
