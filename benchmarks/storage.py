@@ -1,53 +1,74 @@
-"""CPU time of storing, exporting, erasing, backing up and restoring, on a kiosk and a collector."""
+"""CPU time and peak memory of whole commands on a kiosk's store and a collector's database, at two sizes.
+
+PYTHONPATH=tests python benchmarks/storage.py [RESULTS...]
+"""
 
 import contextlib
-import os
+import shutil
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
-from rigs.records import KEY, answer, assessment, kiosk_store, run, visit
+from rigs.records import KEY
+from staff_pages import fill, staff_in_a_daemon
+from timing import VOXKIOSK, milliseconds, process
 
 from voxkiosk.fleet.collector.arrivals import judge
 from voxkiosk.fleet.collector.database import open_database
+from voxkiosk.fleet.collector.intake import BATCH
+from voxkiosk.storage.store import FILE_NAME, Store
+from voxkiosk_convert.markdown import table
+
+KIOSK, COLLECTOR = ("--config", "kiosk.toml"), ("--database", "fleet.db")
+SECRET = "--passphrase-file", "secret"
+COMMANDS = {
+    "`export`, CSV": ["export"],
+    "`export`, JSON Lines": ["export", "--format", "jsonl"],
+    "`export`, FHIR": ["export", "--format", "fhir"],
+    "`report --person`": ["report", "--person", KEY.pseudonym("p-2"), "-o", "-"],
+    "`report --class`, with the gradebook": ["report", "--class", "-o", "-"],
+    "`erase`, one person": ["erase", KEY.pseudonym("p-4")],
+}
 
 
-@contextlib.contextmanager
-def timed(what):
-    before = sum(os.times()[:4])
-    yield
-    print(f"  {what:34}{sum(os.times()[:4]) - before:7.2f} s", flush=True)
+def collect(payloads):
+    with contextlib.closing(open_database("fleet.db", create=True)) as database:
+        database.engine.expect_load()
+        for start in range(0, len(payloads), BATCH):
+            database.store([judge("k1", text) for text in payloads[start : start + BATCH]], time.time())
 
 
-def command(what, *arguments):
-    with timed(what):
-        done = run(*arguments)
-    assert done.exit_code == 0, done.output
-    return done.stdout
+def figures(results):
+    def command(*arguments):
+        cpu_ms, peak_mb = process(VOXKIOSK, *arguments)
+        return f"{cpu_ms / 1000:.1f} s, {peak_mb:.0f} MB"
+
+    fill(Path(), results)
+    Path("state/site-key").write_bytes(KEY.key)
+    Path("secret").write_text("a long enough passphrase")
+    with contextlib.closing(Store(Path("state", FILE_NAME))) as store:
+        payloads = [row.public_text.encode() for row in store.rows()]
+    yield (
+        "Collector: checking and storing a result",
+        f"{1000 * milliseconds(collect, payloads) / results:.0f} µs",
+    )
+    yield from staff_in_a_daemon(Path.cwd())
+    for side, source in (("Kiosk", KIOSK), ("Collector", COLLECTOR)):
+        for name, arguments in COMMANDS.items():
+            yield f"{side}: {name}", command(*arguments, *source)
+    yield "Kiosk: `backup`", command("backup", ".", *KIOSK, *SECRET)
+    shutil.rmtree("state")
+    yield "Kiosk: `restore` to a new card", command("restore", max(Path().glob("*backup*")), *KIOSK, *SECRET)
 
 
-for count in map(int, sys.argv[1:] or (100, 2000)):
-    print(f"{count} visits of five results, by {count // 10} people")
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        Path("secret").write_text("a long enough passphrase")
-        results = answer(), answer(), answer(), assessment()
-        with kiosk_store(Path(folder)) as store:
-            Path("state/site-key").write_bytes(KEY.key)
-            with timed("store, without fsync"):
-                for number in range(count):
-                    visit(store, f"p{number % (count // 10)}", *results)
-            payloads = [row.public_text.encode() for row in store.rows()]
-        with contextlib.closing(open_database("fleet.db", create=True)) as database, timed("collect"):
-            for start in range(0, len(payloads), 2000):
-                database.store([judge("k1", text) for text in payloads[start : start + 2000]], time.time())
-        for side, source in (("kiosk", ()), ("collector", ("--database", "fleet.db"))):
-            export = "export", *source, "--format", "jsonl"
-            command(f"{side}: export all", *export, "-o", "all.jsonl")
-            command(f"{side}: export one person", *export, "--person", KEY.pseudonym("p1"))
-            command(f"{side}: erase one person", "erase", *source, KEY.pseudonym("p1"))
-        file = command("backup", "backup", ".", "--passphrase-file", "secret").strip()
-        store_mb, backup_mb = (os.path.getsize(path) / 1e6 for path in ("state/results.db", file))
-        print(f"  {store_mb:.1f} MB became {backup_mb:.1f} MB")
-        os.rename("state", "lost")
-        command("restore to a new card", "restore", file, "--passphrase-file", "secret")
+if __name__ == "__main__":
+    sizes, rows = [*map(int, sys.argv[1:])] or [10_000, 100_000], defaultdict(list)
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            for name, figure in figures(size):
+                rows[name].append(figure)
+    print(
+        table(["Job", *(f"{size:,} results" for size in sizes)], [[name, *own] for name, own in rows.items()])
+    )

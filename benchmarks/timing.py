@@ -25,13 +25,15 @@ def milliseconds(job, *arguments, runs=1):
     return median(times)
 
 
-def process(*command):
+def process(*command, check=True, input=None):
     """The CPU milliseconds and the peak megabytes of a whole run.
 
     GNU time starts it, since Linux would count the peak of this process as that of its own child.
     """
     timed = ["/usr/bin/time", "--format=%U %S %M", *map(os.fspath, command)]
-    report = subprocess.run(timed, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    report = subprocess.run(
+        timed, check=check, input=input, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
     user_s, system_s, peak_kb = map(float, report.stderr.splitlines()[-1].split())
     return 1000 * (user_s + system_s), peak_kb / 1024
 

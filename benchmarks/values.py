@@ -67,7 +67,7 @@ def labels(data):
             continue
         question = AmountLabels(row["prompt"], json.loads(row["examples"]))
         if question.decides:
-            verdict = question.judge(row["text"])
+            verdict = question.judge(row["text"]).verdict
             sure = bool(verdict and verdict.sure)
             right = sure and (*verdict.labels, "nomatch")[0] == row["label"]
             counts[part, "labels"].update(

@@ -7,7 +7,7 @@ TEST_DEBS += mosquitto openssl postgresql prometheus prometheus-alertmanager sys
 bench: bench-fleet bench-storage
 
 bench-storage: $(DEV)
-	PYTHONPATH=tests $(BIN)/python benchmarks/storage.py
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=$(CURDIR)/tests $(BIN)/python benchmarks/storage.py
 
 bench-fleet: $(DEV)
 	PYTHONPATH=tests $(BIN)/python benchmarks/fleet.py $(FLEET)

@@ -11,12 +11,12 @@ $(VENV)/fhir-server/ready: tests/rigs/fhir_server/package.json | $(DEV)
 	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --silent
 	touch $@
 
-.PHONY: bench-report pictures fhir-codes
+.PHONY: bench-features pictures fhir-codes
 
-bench: bench-report
+bench: bench-features
 
-bench-report: $(DEV)
-	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python benchmarks/report.py $(DATA)
+bench-features: $(DEV)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/features.py $(DATA)
 
 # The manual's pictures, from synthetic speech.
 pictures: $(DEV)

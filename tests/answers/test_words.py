@@ -49,4 +49,4 @@ def test_a_number_in_digits_is_read_back_from_its_words(number):
 )
 def test_an_amount_falls_in_its_range_or_in_none(answer, labels, nearest):
     amounts = AmountLabels("How much?", {label: [label] for label in labels})
-    assert amounts.judge(answer).labels == (() if nearest is None else (labels[nearest],))
+    assert amounts.judge(answer).verdict.labels == (() if nearest is None else (labels[nearest],))

@@ -173,11 +173,11 @@ class Labeller:
             return self._decided([label]) if label else self._masked(self._of_model(words), allowed=())
 
         amounts = self._amount_labels(calendar.date_order)
-        if amounts and not question.multiple and (verdict := amounts.judge(text, calendar.today)):
-            return self._of_verdict(verdict)
         allowed, placed = tuple(question.labels), None
         if amounts and not question.multiple:
-            allowed, placed = amounts.allowed(text, calendar.today), amounts.place(text, calendar.today)
+            if (judged := amounts.judge(text, calendar.today)).verdict:
+                return self._of_verdict(judged.verdict)
+            allowed, placed = judged.allowed, judged.placed
         probabilities = self._of_model(words)
         for number in self._compounds.with_unlisted_modifier(words):
             column = self._columns[[*question.labels][number]]

@@ -3,8 +3,10 @@
 import csv
 import functools
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from operator import attrgetter
+from typing import Any
 
 from voxkiosk.marks import marks
 from voxkiosk.presentation import presentation_of, presentations
@@ -32,6 +34,8 @@ _ORIGIN = (
     "seq",
     "id",
 )
+_OF_RECORD = ("person", "kind", *_ORIGIN)
+_record_cells = attrgetter(*_OF_RECORD)
 
 
 def lines(columns: Sequence[str], rows: Iterable[Cells], *, decimal_comma: bool = False) -> Iterator[str]:
@@ -41,26 +45,23 @@ def lines(columns: Sequence[str], rows: Iterable[Cells], *, decimal_comma: bool 
     writer.writerow(columns)
     yield "\ufeff" + buffer.getvalue()
     places = {column: place for place, column in enumerate(columns)}
-    guarded = functools.lru_cache(256)(text_cell)  # most texts repeat from row to row
+    formats: dict[type, Callable[[Any], str]] = {
+        str: functools.lru_cache(256)(text_cell),  # most texts repeat from row to row
+        bool: ("FALSE", "TRUE").__getitem__,
+        datetime: lambda time: time.isoformat(" " if time.tzinfo is None else "T", "seconds"),
+        float: (lambda number: str(number).replace(".", ",")) if decimal_comma else str,
+        int: str,
+    }
     for row in rows:
         cells = [""] * len(columns)
         for column, value in row.items():
             if value is not None and column in places:
-                cells[places[column]] = (
-                    guarded(value) if isinstance(value, str) else _cell(value, decimal_comma)
-                )
+                write = formats.get(type(value)) or formats[float if isinstance(value, float) else str]
+                cells[places[column]] = write(value)
         buffer.seek(0)
         buffer.truncate()
         writer.writerow(cells)
         yield buffer.getvalue()
-
-
-def _cell(value: float | bool | datetime, decimal_comma: bool) -> str:
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, datetime):
-        return value.isoformat(" " if value.tzinfo is None else "T", "seconds")
-    return str(value).replace(".", ",") if decimal_comma else str(value)
 
 
 def graded_lines(graded: Iterable[tuple[str, Assessment | Rejection | str]]) -> Iterator[str]:
@@ -82,7 +83,7 @@ def result_columns(*, ids: bool, transcripts: bool) -> list[str]:
 
 
 def result_cells(result: object) -> dict[str, Cell]:
-    cells: dict[str, Cell] = {name: getattr(result, name, None) for name in ("question", *_SHARED)}
+    cells: dict[str, Cell] = {name: getattr(result, name) for name in _shared_of(type(result))}
     if presentation := presentation_of(result):
         cells |= {detail.code: detail.of(result) for detail in presentation.details}
         cells |= {quantity.code: quantity.of(result) for quantity in presentation.quantities}
@@ -91,15 +92,22 @@ def result_cells(result: object) -> dict[str, Cell]:
     return cells
 
 
+@functools.cache
+def _shared_of(shape: Any) -> list[str]:
+    """Asking a pydantic model for an attribute that it lacks is slow."""
+    fields = getattr(shape, "model_fields", ())
+    return [name for name in ("question", *_SHARED) if name in fields or hasattr(shape, name)]
+
+
 def visit_rows(visit: StoredVisit) -> Iterator[Cells]:
     """A lesson's score is in the row that ends its visit."""
+    end = visit.end
     for record in visit.records:
-        cells = result_cells(record.result) | {
-            name: getattr(record, name) for name in ("person", "kind", *_ORIGIN)
-        }
+        cells = result_cells(record.result)
+        cells.update(zip(_OF_RECORD, _record_cells(record), strict=True))
         cells["local_time"] = local(record.time).replace(tzinfo=None)  # a spreadsheet knows no zones
         cells["person_id"] = visit.person_id
         cells["versions"] = " ".join(f"{name}={version}" for name, version in record.versions.items())
-        if record.result is visit.end and (score := marks(each.result for each in visit.records)).total:
+        if record.result is end and (score := marks(each.result for each in visit.records)).total:
             cells |= {"right": score.right, "out_of": score.total}
         yield cells

@@ -91,8 +91,11 @@ class Media:
         pause = np.zeros(round(_PAUSE_S * RATE), np.float32)
         levelled = [part * (0.7 / max(np.abs(part).max(initial=0), 1e-3)) for part in parts]
         samples = np.concatenate([piece for part in levelled for piece in (pause, part)][1:])
-        soundfile.write(coded := io.BytesIO(), samples, RATE, format="OGG", subtype="OPUS")
-        return self._stored(samples.tobytes(), coded.getvalue(), ".opus")  # an Ogg stream has a random id
+        # Opus is smaller, but takes longer to encode than the speech takes to synthesise.
+        with soundfile.SoundFile(coded := io.BytesIO(), "w", RATE, 1, "VORBIS", format="OGG") as file:
+            for start in range(0, len(samples), RATE):  # libvorbis puts a whole write on the stack
+                file.write(samples[start : start + RATE])
+        return self._stored(samples.tobytes(), coded.getvalue(), ".ogg")  # an Ogg stream has a random id
 
     def _stored(self, identity: bytes, content: bytes, suffix: str) -> str:
         self._folder.mkdir(exist_ok=True)

@@ -76,7 +76,9 @@ def presentations() -> dict[type, Presentation]:
 def presentation_of(result: object) -> Presentation | None:
     """None for a result that a later release made."""
     known = presentations()
-    return next((known[base] for base in type(result).__mro__ if base in known), None)
+    return known.get(type(result)) or next(
+        (known[base] for base in type(result).__mro__ if base in known), None
+    )
 
 
 def headline(result: object) -> str | None:

@@ -16,6 +16,8 @@ from voxkiosk.tasks.base import Json, Take
 
 PREFIX = "/media/"
 
+_TYPES = PICTURE_TYPES | {".ogg": "audio/ogg", ".flac": "audio/flac"}  # which Python itself does not list
+
 
 class Media:
     def __init__(self) -> None:
@@ -52,7 +54,7 @@ class Media:
             return "audio/wav", _wav(item)
         if item is None or not item.is_file():
             return None
-        kind = PICTURE_TYPES.get(item.suffix.lower()) or mimetypes.guess_type(item)[0] or ""
+        kind = _TYPES.get(item.suffix.lower()) or mimetypes.guess_type(item)[0] or ""
         is_media = kind in PICTURE_TYPES.values() or kind.startswith("audio/")
         return kind if is_media else "application/octet-stream", item.read_bytes()
 

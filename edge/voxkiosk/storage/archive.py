@@ -1,8 +1,9 @@
 """Stored results as reports, exports and erasing see them, on a kiosk or on a collector."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Protocol
 
 from voxkiosk.errors import VoxkioskError
@@ -25,7 +26,8 @@ class StillReadError(VoxkioskError):
 class Row:
     position: int
     """The archive's own key for the row."""
-    record: Record
+    parsed: Record | None
+    """The record, if `text` has been parsed already."""
     text: str
     """The record's JSON as it was stored, with any fields that only a later release knows."""
     public_text: str
@@ -33,10 +35,10 @@ class Row:
     person_id: str | None = None
     """The id as it was scanned or typed. Only a kiosk has it."""
 
-    def public(self) -> "Row":
-        if self.public_text == self.text:
-            return self
-        return replace(self, record=Record.model_validate_json(self.public_text), text=self.public_text)
+    @cached_property
+    def record(self) -> Record:
+        """Parsed on first use, since an export needs only one of the two texts, or neither."""
+        return self.parsed or Record.model_validate_json(self.text)
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,9 @@ class ErasedResults:
 def withheld(rows: Iterable[Row], *, ids: bool, transcripts: bool) -> Iterator[Row]:
     """The rows without what was not asked for. `transcripts` stands for every device-only field."""
     for row in rows:
-        shown = row if transcripts else row.public()
-        yield shown if ids or not shown.person_id else replace(shown, person_id=None)
+        text = row.text if transcripts else row.public_text
+        parsed = row.parsed if text == row.text else None
+        yield Row(row.position, parsed, text, row.public_text, row.person_id if ids else None)
 
 
 class Archive(Protocol):

@@ -39,12 +39,14 @@ class Link:
         return self.position < other.position
 
 
+def follows(later: Link, earlier: Link) -> bool:
+    """Whether two neighbours by number are plainly in that order."""
+    return earlier.epoch == later.epoch and earlier.seq < later.seq and later.previous in (None, earlier.id)
+
+
 def in_order(links: list[Link]) -> list[Link]:
     """`links` are sorted by epoch and seq."""
-    if all(
-        a.epoch == b.epoch and a.seq < b.seq and b.previous in (None, a.id)
-        for a, b in itertools.pairwise(links)
-    ):
+    if all(follows(later, earlier) for earlier, later in itertools.pairwise(links)):
         return links
     numbers = [(link.epoch, link.seq) for link in links]
     by_id, roots = {link.id: link for link in links}, list[Link]()

@@ -103,9 +103,8 @@ class StoreConnection:
         position, text, public = cells["position"], cells["record"], cells.get("public")
         if not isinstance(text, str) or checksum(text, str(public or "")) != cells["crc"]:
             raise DamagedStoreError(f"{self.path} is damaged: row {position} fails its checksum")
-        record = Record.model_validate_json(text)
-        public_text = record.public_json() if public is None else public or text
-        return Row(position, record, text, public_text, cells.get("typed_id") or cells["person_id"])
+        public_text = Record.model_validate_json(text).public_json() if public is None else public or text
+        return Row(position, None, text, public_text, cells.get("typed_id") or cells["person_id"])
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:

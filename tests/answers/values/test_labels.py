@@ -121,9 +121,9 @@ AGE = question("How old are you?", child="under eighteen", adult="18 to 64", sen
     ],
 )
 def test_an_amount_falls_in_its_label_or_in_none(labels, text, label):
-    verdict = labels.judge(text, TODAY)
+    verdict = labels.judge(text, TODAY).verdict
     assert (verdict.labels, verdict.sure) == ((label,) if label else (), True)
-    assert labels.allowed(text, TODAY) == verdict.labels
+    assert labels.judge(text, TODAY).allowed == verdict.labels
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_an_amount_falls_in_its_label_or_in_none(labels, text, label):
     ],
 )
 def test_an_amount_on_a_border_is_doubtful(labels, text, between):
-    verdict = labels.judge(text, TODAY)
+    verdict = labels.judge(text, TODAY).verdict
     assert (verdict.labels, verdict.sure) == (between, False)
 
 
@@ -180,7 +180,7 @@ def test_an_amount_on_a_border_is_doubtful(labels, text, between):
     ],
 )
 def test_amounts_do_not_decide(labels, text):
-    assert labels.judge(text, TODAY) is None
+    assert labels.judge(text, TODAY).verdict is None
 
 
 @pytest.mark.parametrize(
@@ -202,4 +202,4 @@ def test_amounts_do_not_decide(labels, text):
     ],
 )
 def test_another_amount_in_a_sentence_contradicts_an_example(example, text, allowed):
-    assert question("Tell me about it.", correct=example).allowed(text) == ("correct",) * allowed
+    assert question("Tell me about it.", correct=example).judge(text).allowed == ("correct",) * allowed

@@ -138,10 +138,10 @@ def test_any_text_gives_a_well_formed_value_or_none(text, today):
                 assert check(value.value) == check(value.value)  # it parses, and is not NaN
     assert (time := parse_value(text, "time")) is None or "00:00" <= time.value <= "23:59"
     for labels in LABELS:
-        if verdict := labels.judge(text, today):
-            assert set(verdict.labels) <= set(labels.allowed(text, today))
+        if verdict := labels.judge(text, today).verdict:
+            assert set(verdict.labels) <= set(labels.judge(text, today).allowed)
     assert all(canonical(text))
-    assert set(AmountLabels(text, {"a": [text], "b": ["5"]}).allowed(text)) <= {"a", "b"}
+    assert set(AmountLabels(text, {"a": [text], "b": ["5"]}).judge(text).allowed) <= {"a", "b"}
 
 
 def test_accuracy_on_real_answers(shared):

@@ -40,6 +40,18 @@ class Verdict:
     sure: bool
 
 
+@dataclass(frozen=True)
+class Judgement:
+    """What an answer's amounts say of a question's labels."""
+
+    verdict: Verdict | None
+    """None if the answer states no amount, or if its other words may change what the amount means."""
+    placed: Verdict | None
+    """The same, but taking the answer to be on topic: "the film is two hours" is placed too."""
+    allowed: tuple[str, ...]
+    """The labels that the amounts do not contradict."""
+
+
 class AmountLabels:
     """Built once for a question. It is safe to share between threads.
 
@@ -77,35 +89,21 @@ class AmountLabels:
         """Without them, no answer is judged or placed, and every label is allowed."""
         return bool(self._scales or self._examples)
 
-    def judge(self, text: str, today: date | None = None) -> Verdict | None:
-        """None if the answer states no amount, or if its other words may change what the amount means."""
-        words = in_digits(text) if self._scales else ""
-        found = self._stated(words, today)
-        if not found or not self._is_on_topic(found[1]) or not (verdict := _verdict(*found)):
-            return None
-        said = subject_words(words.split()) | self._implied
-        whole = all(any(own <= said for own in self._needed.get(label, [said])) for label in verdict.labels)
-        return verdict if whole else None
-
-    def place(self, text: str, today: date | None = None) -> Verdict | None:
-        """As `judge`, but takes the answer to be on topic: "the film is two hours" is placed too."""
-        found = self._stated(in_digits(text), today) if self._scales else None
-        return _verdict(*found) if found else None
-
-    def allowed(self, text: str, today: date | None = None) -> tuple[str, ...]:
-        """The labels that the answer's amounts do not contradict."""
-        if not self.has_amounts:
-            return self._labels
-        words = in_digits(text)
+    def judge(self, text: str, today: date | None = None) -> Judgement:
+        words = in_digits(text) if self.has_amounts else ""
         if not self._scales:
-            contradicted = self._examples.contradicted(words)
-            return tuple(label for label in self._labels if label not in contradicted)
-        found = self._stated(words, today)
-        if not found:
-            return self._labels
+            contradicted = self._examples.contradicted(words) if self.has_amounts else ()
+            return Judgement(None, None, tuple(label for label in self._labels if label not in contradicted))
+        if not (found := self._stated(words, today)):
+            return Judgement(None, None, self._labels)
         scale, stated = found
-        possible = scale.place(stated.amount).labels
-        return tuple(label for label in self._labels if label in possible or label not in scale.labels)
+        place = scale.place(stated.amount)
+        allowed = tuple(label for label in self._labels if label in place.labels or label not in scale.labels)
+        if not place.known:
+            return Judgement(None, None, allowed)
+        placed, said = Verdict(place.labels, place.sure), subject_words(words.split()) | self._implied
+        whole = all(any(own <= said for own in self._needed.get(label, [said])) for label in place.labels)
+        return Judgement(placed if whole and self._is_on_topic(stated) else None, placed, allowed)
 
     def spans(self, type: ValueType) -> dict[str, list[Span]]:
         """What each label stands for, measured as `parse_value` measures a value of that type."""
@@ -146,8 +144,3 @@ def _is_final(words: str, scale: Scale, stated: Stated) -> bool:
     if scale.kind == "date" and not in_figures(stated.amount, words):  # "Christmas" may only echo the prompt
         return False
     return not _TURN.search(_HARMLESS.sub("", words[stated.amount.stop :]))
-
-
-def _verdict(scale: Scale, stated: Stated) -> Verdict | None:
-    place = scale.place(stated.amount)
-    return Verdict(place.labels, place.sure) if place.known else None

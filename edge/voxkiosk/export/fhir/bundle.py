@@ -1,8 +1,9 @@
 """A transaction that puts each visit's resources on a server. Sending it again changes nothing."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
+
+from pydantic_core import to_json
 
 from voxkiosk.export.fhir import elements
 from voxkiosk.export.fhir.elements import Json, derived_id, identified, string, without_empty
@@ -110,4 +111,4 @@ def _identifier(urn: str) -> Json:
 
 
 def _compact(value: Json) -> str:
-    return json.dumps(value, separators=(",", ":"))
+    return to_json(value).decode()

@@ -73,9 +73,9 @@ def identified(kind: str, system: str, value: str) -> Json:
 
 def string(text: str) -> str:
     """A FHIR string is not blank, and holds no control character."""
-    return _UNWRITABLE.sub(" ", text).strip() or "?"
+    return (text if text.isprintable() else _UNWRITABLE.sub(" ", text)).strip() or "?"
 
 
 def without_empty(element: Json) -> Json:
     """FHIR allows no null and no empty list."""
-    return {name: value for name, value in element.items() if value not in (None, [], {})}
+    return {name: value for name, value in element.items() if value or value not in (None, [], {})}

@@ -124,9 +124,14 @@ def _values(pack: str, answer: Answer) -> list[Json]:
 
 def _choice(pack: str, question: str, label: str, name: str | None) -> Json:
     """A label means something only within its question, so each question is a code system."""
-    system = derived_id(json.dumps(["labels", pack, question])).urn
+    system = _label_system(pack, question)
     code = " ".join(string(label).split())
     return {"valueCoding": without_empty({"system": system, "code": code, "display": name and string(name)})}
+
+
+@functools.lru_cache(256)
+def _label_system(pack: str, question: str) -> str:
+    return derived_id(json.dumps(["labels", pack, question])).urn
 
 
 def _details(mark: Mark, answer: Answer, *, stated: bool) -> dict[str, list[object]]:

@@ -115,13 +115,7 @@ class Database:
                 flags = int(trusted), int(a.entered), int(a.alert)
                 times = (a.made, a.made, None) if trusted else (a.made, None, run_s)
                 rows.append((*place, a.visit, a.person, a.pack, a.kind, a.text, *flags, *times))
-        columns = _PLACE | _CONTENT
-        new = self.engine.batch(
-            f"INSERT INTO result ({', '.join(columns)}) {{rows}}"
-            " ON CONFLICT DO NOTHING RETURNING device, epoch, seq, id",
-            list(columns.values()),
-            rows,
-        )
+        new = self.engine.insert_new("result", _PLACE | _CONTENT, rows, len(_KEY))
         if self.engine.batch(
             "WITH erased (device, epoch, seq, id) AS ({rows}) "
             + erasure.BLANK
@@ -132,7 +126,7 @@ class Database:
             erased,
         ):
             self.engine.run("UPDATE fleet SET unscrubbed = 1")
-        return set(map(tuple, new))
+        return new
 
     def _note_numbers(self, arrivals: list[Arrival], new: set[Any], streams: dict[StreamKey, Stream]) -> None:
         """A restore shows as a second result under one number, or as a predecessor that is not held."""

@@ -7,7 +7,7 @@ import fcntl
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -82,6 +82,14 @@ class Engine(abc.ABC):
         """Runs `sql`, in which `{rows}` stands for a query that gives those rows."""
         return self.run(sql.format(rows=self.unpack(*types)), rows=json.dumps(rows), **values) if rows else []
 
+    def insert_new(
+        self, table: str, columns: Mapping[str, str], rows: Sequence[Sequence[Any]], key_size: int
+    ) -> set[tuple[Any, ...]]:
+        """Passes over rows that are there already. Gives the first `key_size` values of each other one."""
+        names, key = ", ".join(columns), ", ".join([*columns][:key_size])
+        sql = f"INSERT INTO {table} ({names}) {{rows}} ON CONFLICT DO NOTHING RETURNING {key}"
+        return set(map(tuple, self.batch(sql, list(columns.values()), rows)))
+
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
         self.run(self._begin)
@@ -140,6 +148,15 @@ class Sqlite(Engine):
     def unpack(self, *types: str) -> str:
         cells = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(len(types)))
         return f"SELECT {cells} FROM json_each(:rows) WHERE true"  # without WHERE, an ON would be a join's
+
+    def insert_new(
+        self, table: str, columns: Mapping[str, str], rows: Sequence[Sequence[Any]], key_size: int
+    ) -> set[tuple[Any, ...]]:
+        """With no server to wait for, a statement for each row costs less than packing them as JSON."""
+        names, places = ", ".join(columns), ", ".join("?" * len(columns))
+        sql = f"INSERT INTO {table} ({names}) VALUES ({places}) ON CONFLICT DO NOTHING"
+        with self._faults():
+            return {tuple(row[:key_size]) for row in rows if self._db.execute(sql, row).rowcount}
 
     def try_lock(self, number: int) -> bool:
         with self._faults():

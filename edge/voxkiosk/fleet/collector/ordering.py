@@ -1,14 +1,32 @@
 """Puts collected results in order: each kiosk's by its chain, and different kiosks' by time."""
 
+import contextlib
+import itertools
+import json
 import math
-from array import array
-from collections.abc import Container, Iterable, Iterator
+import sqlite3
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from operator import itemgetter
+from typing import Any
 
-import numpy as np
-
-from voxkiosk.fleet.collector.engines import Engine
+from voxkiosk.fleet.collector.engines import DatabaseError, Engine
 from voxkiosk.fleet.collector.schema import CLOCKS_AGREE_S
-from voxkiosk.storage.chain import Link, in_order
+from voxkiosk.storage.chain import Link, follows, in_order
+
+_LINKS = (
+    "SELECT position, epoch, seq, id, previous, visit, kind, made, received, trusted, entered"
+    " FROM result WHERE device IN ({rows})"
+)
+_SCRATCH_TABLES = """
+CREATE TABLE wanted (position INTEGER PRIMARY KEY, device);
+CREATE TABLE history (position, visit, review, made, latest, is_fixed, entered);  -- one kiosk's, newest first
+CREATE TABLE timed (position, visit, review, time);
+CREATE TABLE ranked (position, visit);
+"""
+
+
+class _BranchError(Exception):
+    """A kiosk's results are not one plain sequence."""
 
 
 def kiosks(engine: Engine, names: Iterable[str]) -> list[list[str]]:
@@ -22,49 +40,80 @@ def kiosks(engine: Engine, names: Iterable[str]) -> list[list[str]]:
 
 def history(engine: Engine, names: list[str]) -> list[Link]:
     """Every result that one kiosk made under those names, oldest first."""
-    query = (
-        "SELECT position, epoch, seq, id, previous, visit, kind, made, received, trusted, entered"
-        " FROM result WHERE device IN ({rows}) ORDER BY epoch, seq, position"
-    )
-    return in_order([Link(*row) for row in engine.batch(query, ["TEXT"], [[name] for name in names])])
+    rows = engine.batch(f"{_LINKS} ORDER BY epoch, seq, position", ["TEXT"], [[name] for name in names])
+    return in_order([Link(*row) for row in rows])
 
 
-def _timed(links: list[Link], now: float) -> Iterator[tuple[float, Link]]:
-    """Each result that is not erased, with a time that never falls along the history.
+def by_visit(engine: Engine, wanted: Iterable[Sequence[Any]], now: float) -> Iterator[list[int]]:
+    """The positions of the `wanted` rows, each a position and a device: a visit at a time, in their order.
 
-    It is the result's own time if that is possible, and otherwise the latest that it can have been made.
+    Reviews come last in their visit. The sorting is done in a temporary database, so that memory does not
+    grow with the results, but for those of one kiosk that has been restored or has had a new card.
     """
-    timed, next_made = [], now + CLOCKS_AGREE_S
-    for link in reversed(links):
-        if link.made is not None and link.received is not None:
-            latest = min(link.received, next_made)
-            ahead = link.made > max(link.received + CLOCKS_AGREE_S, next_made)
-            made = link.made if link.trusted else latest if ahead else min(link.made, next_made)
-            timed.append((made, latest, link))
-            next_made = link.made if link.trusted else next_made
+    try:
+        with contextlib.closing(sqlite3.connect("", check_same_thread=False)) as scratch:
+            scratch.executescript(_SCRATCH_TABLES)
+            scratch.executemany("INSERT OR IGNORE INTO wanted VALUES (?, ?)", wanted)
+            for names in kiosks(
+                engine, (name for (name,) in scratch.execute("SELECT DISTINCT device FROM wanted"))
+            ):
+                try:
+                    with contextlib.closing(_newest_first(engine, names)) as links:
+                        _note_history(scratch, links, now)
+                except _BranchError:
+                    _note_history(scratch, reversed(history(engine, names)), now)
+                scratch.executemany("INSERT INTO timed VALUES (?, ?, ?, ?)", _timed(scratch))
+            # Equal times stay in the order of their history.
+            scratch.execute(
+                "INSERT INTO ranked SELECT position, visit FROM timed ORDER BY review, time, rowid"
+            )
+            rows = scratch.execute(
+                "SELECT began, position FROM (SELECT visit, min(rowid) AS began FROM ranked GROUP BY visit)"
+                " JOIN ranked USING (visit) ORDER BY began, ranked.rowid"
+            )
+            for _, visit in itertools.groupby(rows, itemgetter(0)):
+                yield [position for _, position in visit]
+    except sqlite3.Error as error:
+        raise DatabaseError(f"the results cannot be sorted in a temporary file: {error}") from error
+
+
+def _newest_first(engine: Engine, names: list[str]) -> Generator[Link, None, None]:
+    """Streams a kiosk's history, or raises `_BranchError` part of the way."""
+    query = _LINKS.format(rows=engine.unpack("TEXT")) + " ORDER BY epoch DESC, seq DESC"
+    later = None
+    for row in engine.stream(query, rows=json.dumps([[name] for name in names])):
+        link = Link(*row)
+        if later and not follows(later, link):
+            raise _BranchError
+        yield (later := link)
+
+
+def _note_history(scratch: sqlite3.Connection, newest_first: Iterable[Link], now: float) -> None:
+    """Gives each result that is not erased its own time if that is possible, and the latest that is."""
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        next_made = now + CLOCKS_AGREE_S
+        for link in newest_first:
+            if link.made is not None and link.received is not None:
+                latest = min(link.received, next_made)
+                ahead = link.made > max(link.received + CLOCKS_AGREE_S, next_made)
+                made = link.made if link.trusted else latest if ahead else min(link.made, next_made)
+                next_made = link.made if link.trusted else next_made
+                place = link.position, link.visit or link.position, int(link.kind == "review")
+                yield *place, made, latest, link.trusted or link.entered, link.entered and link.made
+
+    scratch.execute("DELETE FROM history")
+    scratch.executemany("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?)", rows())
+
+
+def _timed(scratch: sqlite3.Connection) -> Iterator[tuple[object, ...]]:
+    """The wanted results of the noted history, with a time that never falls along it.
+
+    A result that was entered later keeps the date that it was given.
+    """
     floor = -math.inf
-    for made, latest, link in reversed(timed):
-        floor = max(floor, made if made >= floor or link.trusted or link.entered else latest)
-        yield link.made if link.entered and link.made else floor, link
-
-
-def by_visit(histories: Iterable[list[Link]], wanted: Container[int], now: float) -> Iterator[list[int]]:
-    """The wanted positions, a visit at a time in the order of the visits. Reviews come last in theirs."""
-    numbers: dict[str | int, int] = {}
-    times, visits, reviews, positions = array("d"), array("q"), array("b"), array("q")
-    for links in histories:
-        for time, link in _timed(links, now):
-            if link.position in wanted:
-                times.append(time)
-                visits.append(numbers.setdefault(link.visit or link.position, len(numbers)))
-                reviews.append(link.kind == "review")
-                positions.append(link.position)
-    # Each sort is stable, so equal times stay in the order of their history.
-    order = np.lexsort((np.asarray(times), np.asarray(reviews)))
-    visit = np.asarray(visits)[order]
-    began = np.unique(visit, return_index=True)[1][visit]
-    by_beginning = np.argsort(began, kind="stable")
-    rows = np.asarray(positions)[order[by_beginning]]
-    starts = np.flatnonzero(np.diff(began[by_beginning], prepend=-1))
-    for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
-        yield rows[start:end].tolist()
+    query = "SELECT *, position IN (SELECT position FROM wanted) FROM history ORDER BY rowid DESC"
+    for position, visit, review, made, latest, is_fixed, entered, is_wanted in scratch.execute(query):
+        floor = max(floor, made if made >= floor or is_fixed else latest)
+        if is_wanted:
+            yield position, visit, review, entered or floor

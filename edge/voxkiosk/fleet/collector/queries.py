@@ -18,13 +18,8 @@ _PAGE_VISITS = 100
 
 
 def select(engine: Engine, selection: Selection) -> Iterator[Row]:
-    """Only the order is held in memory. The rows are read a page at a time."""
-    wanted, names = set(), set()
-    for position, device in _candidates(engine, selection):
-        wanted.add(position)
-        names.add(device)
-    histories = (ordering.history(engine, own) for own in ordering.kiosks(engine, names))
-    visits = ordering.by_visit(histories, wanted, time.time())
+    """The rows are read a page at a time."""
+    visits = ordering.by_visit(engine, _candidates(engine, selection), time.time())
     query = "SELECT position, record FROM result WHERE position IN ({rows}) AND record IS NOT NULL"
     while page := list(itertools.islice(visits, _PAGE_VISITS)):
         found = engine.batch(query, ["BIGINT"], [[position] for visit in page for position in visit])

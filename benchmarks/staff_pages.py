@@ -1,14 +1,11 @@
-"""Time and memory of reports, exports and the staff page on a large store, and of grading a folder.
-
-PYTHONPATH=tests python benchmarks/report.py DATA
-"""
+"""For `storage.py`: a year of made-up results, and what the staff pages cost a daemon that holds them."""
 
 import io
+import json
 import re
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from datetime import UTC, datetime, timedelta
@@ -18,17 +15,8 @@ from wsgiref.util import setup_testing_defaults
 
 from usage import status_mb
 
-SIZES = (10_000, 100_000)
 PEOPLE = 200
 PHRASE = "only a benchmark"
-COMMANDS = {
-    "export, CSV": ["export"],
-    "export, JSON Lines": ["export", "--format", "jsonl"],
-    "export, FHIR": ["export", "--format", "fhir"],
-    "report, one person": ["report", "--person", "p-2", "-o", "-"],
-    "report, class": ["report", "--class", "-o", "-"],
-    "erase, one person": ["erase", "p-4"],
-}
 
 
 def fill(folder, results):
@@ -54,6 +42,7 @@ def fill(folder, results):
     recordings.keep(folder / "state", last, takes, "site")
     (folder / "credentials").mkdir()
     (folder / "credentials/staff-passphrase").write_text(Passphrase.new(PHRASE).stored)
+    (folder / "person").write_text(records.KEY.pseudonym("p-2"))
     (folder / "last").write_text(last.visit)
 
 
@@ -98,6 +87,7 @@ def staff(folder):
     steps = {
         "unlock": lambda: (browser.ask("/"), browser.ask("/unlock", passphrase=PHRASE, nonce=browser.nonce)),
         "today": lambda: browser.ask("/visits"),
+        "one person": lambda: browser.ask("/person", f"person={(folder / 'person').read_text()}"),
         "report with spectra": lambda: browser.ask("/report", f"visit={(folder / 'last').read_text()}"),
         "class report, everything": lambda: browser.ask("/report", "period=all"),
         "FHIR export, everything": lambda: browser.ask("/export", format="fhir", download="on"),
@@ -108,46 +98,24 @@ def staff(folder):
         (request := threading.Thread(target=step)).start()
         request.join()
         peak, after = status_mb("self", "VmHWM") - before, status_mb("self", "VmRSS") - before
-        print(f"staff, {name}: {time.process_time() - began:.2f} s, +{peak:.1f} MB, then +{after:.1f} MB")
+        yield f"Staff page: {name}", f"{time.process_time() - began:.2f} s, +{peak:.0f} MB, then +{after:.0f}"
 
     def answer_ms():
         began = time.perf_counter()
         take.question.analyse(take, Context(models, pack))
         return 1000 * (time.perf_counter() - began)
 
-    alone = statistics.median(answer_ms() for _ in range(20))
+    alone = statistics.median(answer_ms() for _ in range(9))
     (request := threading.Thread(target=steps["FHIR export, everything"])).start()
-    beside = statistics.median(answer_ms() for _ in range(20))
-    assert request.is_alive()
-    print(f"an answer takes {alone:.0f} ms alone, and {beside:.0f} ms beside an export")
+    beside = statistics.median(answer_ms() for _ in range(9))
+    assert request.is_alive(), "the export ended too soon"
+    yield "An answer's wall time, alone and beside that export", f"{alone:.0f} and {beside:.0f} ms"
 
 
-def main(data):
-    from timing import VOXKIOSK, process  # not in the staff page's process, whose imports are measured
-
-    def show(what, *arguments, runs=1):
-        cpu_ms, peak_mb = min(process(VOXKIOSK, *arguments) for _ in range(runs))
-        print(f"{what}: {cpu_ms / 1000:.2f} s of CPU, {peak_mb:.0f} MB", flush=True)
-
-    for size in SIZES:
-        with tempfile.TemporaryDirectory() as folder:
-            fill(Path(folder), size)
-            for name, command in COMMANDS.items():
-                show(f"{size} results, {name}", *command, "--config", f"{folder}/kiosk.toml")
-            if size == SIZES[-1]:
-                subprocess.run([sys.executable, __file__, "staff", folder], check=True)
-    corpus = data / "voice/audio"
-    first = min(corpus.iterdir())
-    for command in (["grade", first], ["report", first, "-o", "-"]):
-        show(f"cold {command[0]} of one file", *command, runs=5)
-    for jobs in ("1", "2"):
-        began = time.perf_counter()
-        show(f"the voice corpus with --jobs {jobs}", "grade", corpus, "--json", "--jobs", jobs)
-        print(f"  in {time.perf_counter() - began:.1f} s")
+def staff_in_a_daemon(folder):
+    """Names and figures, from a new process, since its imports are measured too."""
+    return json.loads(subprocess.check_output([sys.executable, __file__, folder])).items()
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "staff":
-        staff(Path(sys.argv[2]))
-    else:
-        main(Path(sys.argv[1]))
+    print(json.dumps(dict(staff(Path(sys.argv[1])))))
