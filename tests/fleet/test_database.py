@@ -3,6 +3,7 @@ import csv
 import json
 import sqlite3
 import stat
+import tracemalloc
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -45,6 +46,19 @@ def test_a_repeat_is_stored_once_within_a_batch_and_across_batches(database):
     assert store(database, result("k0", 2), result("k0", 1), result("k0", 2)) == 2
     assert store(database, result("k0", 1), result("k0", 3)) == 1
     assert held(database) == [("k0", 1), ("k0", 2), ("k0", 3)]
+
+
+def test_the_order_of_all_results_is_not_held_in_memory(database):
+    def peak_to_the_first_row(seqs):
+        store(database, *(result("k0", seq) for seq in seqs))
+        tracemalloc.start()
+        with contextlib.closing(database.select(Selection())) as rows:
+            assert next(rows).record.seq == 1
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    assert peak_to_the_first_row(range(1, 1001)) * 1.5 > peak_to_the_first_row(range(1001, 4001))
 
 
 def test_both_results_of_a_repeated_number_are_kept(database):

@@ -58,6 +58,4 @@ def _under_key(row: Row, key: SiteKey) -> Row:
     if not (old and row.person_id) or (new := key.pseudonym(row.person_id)) == old:
         return row
     text, public_text = row.text.replace(old, new), row.public_text.replace(old, new)
-    return replace(
-        row, record=row.record.model_copy(update={"person": new}), text=text, public_text=public_text
-    )
+    return replace(row, parsed=None, text=text, public_text=public_text)
