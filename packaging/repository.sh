@@ -55,7 +55,7 @@ END
 need_newer() {
     offered=$(repository -C "$2" -A "$3" --list-format '${version}' list "$1" "$4")
     dpkg --compare-versions "$5" ge "$offered" ||
-        fail "$1 has $4 $offered, and kiosks never go down to $5. To go back, build the old source anew: see REVISION"
+        fail "$1 has $4 $offered, and kiosks never go down to $5. To go back, see docs/reference/software.md"
 }
 
 case "$action $#" in
