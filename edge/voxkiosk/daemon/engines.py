@@ -29,10 +29,10 @@ class Models:
         models = self._set = LowMemoryModelSet(folder)
         self._used = False
         self._rest_at = math.inf
+        self._job: str | None = None
         self._engines: dict[object, Any] = {}
         self.versions = {"voxkiosk": __version__, **models.versions}
         self.prepare(*packs)
-        models.trim()
 
     def prepare(self, *packs: Pack) -> None:
         """Runs each kind of task in the packs, so that a damaged model shows before a person has spoken."""
@@ -41,6 +41,7 @@ class Models:
             context = Context(self, pack)
             firsts = {question.task: question for question in reversed(pack.questions)}
             for question in (question for question in pack.questions if firsts[question.task] is question):
+                self.begin(question)
                 question.prepare(context)
                 if question.clip and question.group not in groups:
                     take = sample_take(question)
@@ -48,6 +49,7 @@ class Models:
                     if question.group:
                         question.conclude([attempt], context)
                         groups.add(question.group)
+        self.begin(None)
 
     def get(self, engine: Callable[[ModelSet], EngineT]) -> EngineT:
         if engine not in self._engines:
@@ -55,10 +57,26 @@ class Models:
         self._used = True
         return cast(EngineT, self._engines[engine])
 
-    def rest(self) -> None:
-        """Call it often. Once an analysis is well over, it gives back the memory that it touched."""
-        if self._used:
-            self._used, self._rest_at = False, min(self._rest_at, time.monotonic() + REST_AFTER_S)
-        elif time.monotonic() >= self._rest_at:
+    def rest(self, step: Task | None) -> None:
+        """Call it often, with the visit's step. Only the graphs for that kind of step stay in memory.
+
+        Once an analysis is well over, it gives back the memory that it touched, and loads the step's graphs.
+        """
+        changed = _job_of(step) != self._job
+        if changed and step:
+            self.begin(step)
+        if time.monotonic() >= self._rest_at and not self._used:
             self._rest_at = math.inf
-            self._set.trim()
+            self.begin(step)
+            self._set.get_ready()
+        elif self._used or changed:
+            self._used, self._rest_at = False, min(self._rest_at, time.monotonic() + REST_AFTER_S)
+
+    def begin(self, step: Task | None) -> None:
+        """Unloads the graphs that this kind of step does not use. With None, that is all of them."""
+        self._job = _job_of(step)
+        self._set.begin(self._job)
+
+
+def _job_of(step: Task | None) -> str | None:
+    return (step.group or step.task) if step else None

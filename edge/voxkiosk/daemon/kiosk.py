@@ -137,7 +137,7 @@ class Kiosk:
                 raise RuntimeError(f"the {stalled[0]} thread has stopped making progress")
             systemd.notify("WATCHDOG=1")
             self._watchdog_at = now + (systemd.watchdog_interval_s() or TICK_S)
-        components.models.rest()
+        components.models.rest(view.question if (view := components.conductor.view) else None)
         if now - self._tidied_at >= TIDY_EVERY_S:
             components.writer.tidy(now - self._tidied_at)
             self._tidied_at = now

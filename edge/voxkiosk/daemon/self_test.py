@@ -15,6 +15,7 @@ LABELS = {"change": "yes", "duration": "weeks", "smoking": "former"}
 
 def try_clips(models: Models) -> str:
     """Says how long a grade and a tag took. A wrong result raises `ModelError`."""
+    models.begin(None)  # or these graphs would count as the current step's, and stay loaded with it
     # Under another name, as a set may hold a model that was trained for a changed clinic pack.
     pack = load_pack("clinic").model_copy(update={"name": "self-test"})
     reading = sample_take(pack.question("reading"))

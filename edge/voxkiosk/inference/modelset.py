@@ -109,6 +109,9 @@ class ModelSet:
     def make_room(self, seconds: float) -> None:
         """Called before that much audio is analysed, so that `LowMemoryModelSet` can free memory first."""
 
+    def _threads(self, name: str) -> int:
+        return 1
+
     def graph(self, name: str) -> Graph:
         if name not in self._graphs:
             path, entry = self.file(name, "tflite"), self.entry(name)
@@ -118,7 +121,7 @@ class ModelSet:
                     raise ModelError(f"{path} does not give its reference output under {RUNTIME}")
 
             try:
-                graph = Graph(path)
+                graph = Graph(path, self._threads(name))
                 self.cache.check((entry.version, entry.reference), check)
             except (ValueError, RuntimeError, KeyError) as error:
                 raise ModelError(f"{RUNTIME} cannot run {path}: {' '.join(str(error).split())}") from error

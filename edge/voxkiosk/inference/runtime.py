@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +42,16 @@ def native_notices_hidden() -> Iterator[None]:
 
 
 class Graph:
-    """A graph with named float inputs and outputs, on one thread. It is not thread-safe."""
+    """A graph with named float inputs and outputs. Only one thread at a time may call it."""
 
-    def __init__(self, source: Path | bytes) -> None:
+    def __init__(self, source: Path | bytes, threads: int = 1) -> None:
+        self._threads = threads
+        self._reloading: Callable[[], AbstractContextManager[Path]] | None = None
         self._open(source)
 
     def _open(self, source: Path | bytes) -> None:
         where = {"model_content": source} if isinstance(source, bytes) else {"model_path": str(source)}
-        self._interpreter = Interpreter(**where, num_threads=1)
+        self._interpreter = Interpreter(**where, num_threads=self._threads)
         signature = self._interpreter.get_signature_runner()
         self._inputs = {name: d["index"] for name, d in signature.get_input_details().items()}
         self._outputs = {name: d["index"] for name, d in signature.get_output_details().items()}
@@ -57,12 +59,19 @@ class Graph:
         self.most_values = 0
         """The largest total input size so far. The interpreter never frees the memory of that call."""
 
-    def renew(self, source: Path) -> None:
-        """Reloads the same graph, to free the working memory."""
-        del self._interpreter
-        self._open(source)
-        with native_notices_hidden():
-            self._interpreter.allocate_tensors()
+    def unload(self, reloading: Callable[[], AbstractContextManager[Path]]) -> None:
+        """Frees the weights and the working memory. `reloading` gives the file for the next use."""
+        if not self._reloading:
+            del self._interpreter
+        self._reloading, self._shapes, self.most_values = reloading, {}, 0
+
+    def load(self) -> None:
+        """Undoes `unload` ahead of the next use."""
+        if self._reloading:
+            with self._reloading() as path, native_notices_hidden():
+                self._open(path)
+                self._interpreter.allocate_tensors()
+            self._reloading = None
 
     def __call__(self, **inputs: NDArray[Any]) -> dict[str, Floats]:
         self.fill(inputs)
@@ -82,6 +91,7 @@ class Graph:
         """Sets the shapes of inputs. If one changes, the contents of every input are lost."""
         changed = {name: shape for name, shape in shapes.items() if self._shapes.get(name) != shape}
         if changed:
+            self.load()
             for name, shape in changed.items():
                 self._interpreter.resize_tensor_input(self._inputs[name], shape)
             with nullcontext() if self._shapes else native_notices_hidden():
