@@ -34,7 +34,7 @@ def test_a_broker_that_retains_nothing_fails(tmp_path, version):
 def test_an_acl_that_would_drop_the_will_fails(tmp_path, mosquitto):
     mosquitto.refuse("voxkiosk/v1/+/status")
     check = check_broker(config_for(tmp_path, mosquitto.port))
-    assert check.status == "failed" and "last will" in check.found and "Not authorized" in check.found
+    assert check.status == "failed" and "last will" in check.found and mosquitto.refusal in check.found
 
 
 @pytest.mark.parametrize("may_read", [True, False])

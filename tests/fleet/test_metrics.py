@@ -87,7 +87,9 @@ def test_a_cause_silences_its_effects_and_its_end_is_mailed_too(alertmanager):
 
     port, mail = alertmanager
     until(lambda: get(f"http://127.0.0.1:{port}/-/ready"), "Alertmanager")
-    raise_alerts({"alertname": "ManyKiosksLost"}, {"alertname": "KioskMicrophoneDown", "device": "k1"})
+    by_hand = ["amtool", "alert", "add", "ManyKiosksLost", '--annotation=summary="A trial"']
+    checked(*by_hand, f"--alertmanager.url=http://127.0.0.1:{port}")
+    raise_alerts({"alertname": "KioskMicrophoneDown", "device": "k1"})
     until(lambda: len(mail.mails) == 2, "the causes")
     faulty = [{"alertname": "KioskFaulty", "device": name, "site": "Bücherei"} for name in ("k1", "k2")]
     raise_alerts({"alertname": "KioskLost", "device": "k3"}, *faulty)

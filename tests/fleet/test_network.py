@@ -90,6 +90,14 @@ def test_nothing_that_kiosks_trust_is_replaced_unasked(folder):
     )
 
 
+def test_a_new_authority_disowns_the_certificates_of_the_old(folder):
+    enrol("--broker", "b.invalid", "--make-certificates")
+    fleet("certificate", "db.invalid")
+    assert "1 changed" in enrol("--again", "@authority") and "Wrote" in fleet("certificate", "db.invalid")
+    assert verifies(folder, "broker/server.pem") and verifies(folder, "servers/db.invalid/server.pem")
+    assert not verifies(folder, next(folder.glob("authority/broker-server.pem.replaced-*")))
+
+
 def test_a_site_has_its_own_proxy_or_none(folder):
     def proxies():
         configs = [load_config(folder / f"devices/k{number}/kiosk.toml") for number in (1, 2, 3)]

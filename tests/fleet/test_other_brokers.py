@@ -23,12 +23,13 @@ from voxkiosk.updates.keys import UpdateError
 def no_retained_to_wildcards(monkeypatch):
     """As on AWS IoT Core and RabbitMQ. MQTT 5 lets a subscriber ask any broker for that."""
 
-    def subscribe(self, topic, qos=1):
-        options = SubscribeOptions(qos, retainHandling=2 * ("+" in topic))
-        self._await(self._client.subscribe(topic, options=options)[1], topic)
+    def subscribe(self, *topics, qos=1):
+        requests = [(topic, SubscribeOptions(qos, retainHandling=2 * ("+" in topic))) for topic in topics]
+        self._await(self._client.subscribe(requests)[1], "subscribing")
 
     monkeypatch.setattr(Connection, "subscribe", subscribe)
-    monkeypatch.setattr(roster, "MAX_SUBSCRIPTIONS", 3)
+    monkeypatch.setattr(roster, "TOPICS_PER_REQUEST", 3)
+    monkeypatch.setattr(roster, "OPEN_REQUESTS", 2)
 
 
 def test_enrolled_kiosks_are_found_by_name_with_a_warning(fleet, no_retained_to_wildcards, caplog):

@@ -68,7 +68,7 @@ def test_a_refused_result_is_reported_kept_and_not_overtaken(mosquitto, subscrib
     mosquitto.refuse(RESULTS)
     made = add(outbox, 3)
     with uplink_to(mosquitto.port, outbox) as uplink:
-        assert "Not authorized" in until(lambda: uplink.fault)
+        assert mosquitto.refusal in until(lambda: uplink.fault)
         subscriber.latest("status", state="online", seq=3)
         assert outbox.numbers().backlog == 3
         mosquitto.refuse(None)
@@ -120,6 +120,7 @@ def test_reconnecting_leaks_no_descriptors(mosquitto, subscriber, outbox):
         add(outbox, 1, uplink)
         link.cut()
         subscriber.latest("status", state="online", seq=outbox.numbers().seq)
+        until(lambda: outbox.numbers().backlog == 0)
         return len(os.listdir("/proc/self/fd"))
 
     with Link(mosquitto.port) as link, uplink_to(link.port, outbox) as uplink:

@@ -32,6 +32,8 @@ def certificate(folder, name):
 class Mosquitto:
     """`port` is open to all. `guarded_port` has the options in `guard`, such as TLS."""
 
+    refusal = "Not authorized"
+
     def __init__(self, folder, guard=""):
         folder.mkdir(exist_ok=True)
         self.folder, self.port, self.guarded_port = folder, free_port(), free_port()

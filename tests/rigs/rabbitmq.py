@@ -103,6 +103,8 @@ SERVER = Server()
 class RabbitMQ:
     """As `rigs.broker.Mosquitto`. It knows the user `kiosk`, and those of an enrolment beside its folder."""
 
+    refusal = "the connection closed during publishing"
+
     def __init__(self, folder, guard=""):
         assert not guard
         folder.mkdir(exist_ok=True)

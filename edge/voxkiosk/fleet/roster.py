@@ -23,7 +23,8 @@ from voxkiosk.settings_file import first_fault
 log = logging.getLogger(__name__)
 
 QUIET_S = 0.3  # MQTT marks no end to the retained messages
-MAX_SUBSCRIPTIONS = 40  # by name, at a time: AWS IoT Core allows 50 to a connection
+# AWS IoT Core allows 8 topics in a request, and 50 subscriptions to a connection.
+TOPICS_PER_REQUEST, OPEN_REQUESTS = 8, 6
 _NO_WILDCARDS = "sends no retained message to a wildcard"
 _HOW_TO_LIST = 'list the kiosks at the top of fleet.toml, as devices = ["ID", ...]'
 
@@ -132,17 +133,17 @@ class Retained:
         self._await_quiet(connection)
         return self._count > before
 
-    def fetch_each(self, connection: Connection, topics: Iterable[str]) -> bool:
+    def fetch_each(self, connection: Connection, topics: list[str]) -> bool:
         """As `fetch`, for any number of topics. None of them stays subscribed."""
-        before, subscribed = self._count, collections.deque[str]()
-        for topic in topics:
-            connection.subscribe(topic, qos=0)
-            subscribed.append(topic)
-            if len(subscribed) >= MAX_SUBSCRIPTIONS:
-                connection.unsubscribe(subscribed.popleft())
+        before, subscribed = self._count, collections.deque[list[str]]()
+        for start in range(0, len(topics), TOPICS_PER_REQUEST):
+            subscribed.append(topics[start : start + TOPICS_PER_REQUEST])
+            connection.subscribe(*subscribed[-1], qos=0)
+            if len(subscribed) >= OPEN_REQUESTS:
+                connection.unsubscribe(*subscribed.popleft())
         self._await_quiet(connection)
-        for topic in subscribed:
-            connection.unsubscribe(topic)
+        for request in subscribed:
+            connection.unsubscribe(*request)
         return self._count > before
 
     def _await_quiet(self, connection: Connection) -> None:
@@ -201,7 +202,7 @@ class Roster:
             return
         self._looked_up |= new
         askable = sorted(name for name in new if name and name.isprintable() and not set(name) & set("/+#"))
-        topics = (broker.topic(name, what) for name in askable for what in ("status", "health"))
+        topics = [broker.topic(name, what) for name in askable for what in ("status", "health")]
         if self._retained.fetch_each(connection, topics) and self._wildcards_work is None:
             self._wildcards_work = self._fetch_all(broker, connection)  # the first kiosk may have just come
             if not self._wildcards_work:

@@ -10,7 +10,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 from paho.mqtt.client import MQTTMessage, MQTTv5, MQTTv311
-from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
@@ -24,8 +23,8 @@ IN_FLIGHT = 10
 MAX_INCOMING_BYTES = 1 << 20
 _SUCCESS = ReasonCode(PacketTypes.UNSUBACK)
 _PROBE = ("voxkiosk", "probe")  # an MQTT 5 user property
-_PASSING = ("Unspecified error", "Implementation specific error", "Quota exceeded")
-_PASSING += ("Server unavailable", "Server busy", "Connection rate exceeded")  # answers to a login
+_PASSING = {"Unspecified error", "Implementation specific error", "Quota exceeded"}
+_PASSING |= {"Server unavailable", "Server busy", "Connection rate exceeded"}  # answers to a login
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -78,7 +77,6 @@ class Connection:
         self._changed = threading.Condition()
         self._answers: dict[int, ReasonCode] = {}  # by message id; 0, which no message has, is the login
         self._on_message = on_message
-        self._last_refusal: ReasonCode | None = None
         self.lost = False
         self.terms: Properties | None = None
         """What an MQTT 5 broker said of itself at the login, such as `SharedSubscriptionAvailable`."""
@@ -87,7 +85,6 @@ class Connection:
         protocol = MQTTv5 if version_5 else MQTTv311
         client = TransportClient(
             broker.transport,
-            CallbackAPIVersion.VERSION2,
             client_id,
             clean_session=None if version_5 else not session_s,
             protocol=protocol,
@@ -97,10 +94,9 @@ class Connection:
         self._client = client
         client.on_connect = lambda _c, _u, _flags, reason, terms: self._logged_in(reason, terms)
         client.on_publish = lambda _c, _u, mid, reason, _p: self._answered(mid, reason)
-        client.on_subscribe = lambda _c, _u, mid, reasons, _p: self._answered(mid, reasons[0])
-        # MQTT 3.1.1 gives no reason for an unsubscription.
-        client.on_unsubscribe = lambda _c, _u, mid, reasons, _p: self._answered(mid, (*reasons, _SUCCESS)[0])
-        client.on_disconnect = lambda _c, _u, _flags, reason, _p: self._disconnected(reason)
+        client.on_subscribe = lambda _c, _u, mid, reasons, _p: self._answered(mid, _worst(reasons))
+        client.on_unsubscribe = client.on_subscribe
+        client.on_disconnect = lambda *_: self._disconnected()
         client.on_message = lambda _c, _u, message: self._received(message)
         if broker.settings.username:
             client.username_pw_set(broker.settings.username, broker.password)  # type: ignore[arg-type]
@@ -170,11 +166,14 @@ class Connection:
             self._client.publish(topic, payload, qos=1, properties=mark).mid, f"publishing to {topic}"
         )
 
-    def subscribe(self, topic: str, qos: int = 1) -> None:
-        self._await(self._client.subscribe(topic, qos=qos)[1] or -1, f"subscribing to {topic}")
+    def subscribe(self, *topics: str, qos: int = 1) -> None:
+        mid = self._client.subscribe([(topic, qos) for topic in topics])[1]
+        self._await(mid or -1, f"subscribing to {', '.join(topics)}")
 
-    def unsubscribe(self, topic: str) -> None:
-        self._await(self._client.unsubscribe(topic)[1] or -1, f"unsubscribing from {topic}")
+    def unsubscribe(self, *topics: str) -> None:
+        self._await(
+            self._client.unsubscribe(list(topics))[1] or -1, f"unsubscribing from {', '.join(topics)}"
+        )
 
     def require_open(self) -> None:
         if self.lost:
@@ -200,7 +199,7 @@ class Connection:
     def _await(self, mid: int, what: str) -> None:
         with self._changed:
             self._changed.wait_for(lambda: mid in self._answers or self.lost, ANSWER_WITHIN_S)
-            reason = self._answers.pop(mid, self._last_refusal)
+            reason = self._answers.pop(mid, None)
         if reason is None:
             cause = "the connection closed" if self.lost else f"no answer came in {ANSWER_WITHIN_S} s"
             raise BrokerError(f"{self._broker}: {cause} during {what}")
@@ -224,13 +223,16 @@ class Connection:
             self._answers[mid] = reason
             self._changed.notify_all()
 
-    def _disconnected(self, reason: ReasonCode) -> None:
+    def _disconnected(self) -> None:
         with self._changed:
             self.lost = True
-            if reason == "Not authorized":  # RabbitMQ refuses a request by hanging up
-                self._last_refusal = reason
             self._changed.notify_all()
         self._on_loss()
+
+
+def _worst(reasons: list[ReasonCode]) -> ReasonCode:
+    """Of the answers to several topics. MQTT 3.1.1 gives none for an unsubscription."""
+    return next((reason for reason in reasons if reason.is_failure), _SUCCESS)
 
 
 def _certificate_expiry(link: socket.socket | None) -> datetime | None:

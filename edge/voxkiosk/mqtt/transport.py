@@ -7,6 +7,7 @@ import ssl
 from typing import Any
 
 from paho.mqtt.client import Client, WebsocketConnectionError
+from paho.mqtt.enums import CallbackAPIVersion
 
 from voxkiosk.config import MqttSettings, SettingsFile
 from voxkiosk.config.mqtt import Proxy
@@ -54,10 +55,12 @@ class Transport:
 class TransportClient(Client):
     """paho's client on our socket. Its own proxy support needs PySocks, which misreads a split answer."""
 
-    def __init__(self, transport: Transport, *arguments: Any, **options: Any) -> None:
+    def __init__(self, transport: Transport, client_id: str, **options: Any) -> None:
         self._ours = transport
         path = transport.settings.websocket_path
-        super().__init__(*arguments, transport="websockets" if path else "tcp", **options)
+        super().__init__(
+            CallbackAPIVersion.VERSION2, client_id, transport="websockets" if path else "tcp", **options
+        )
         self.connect_timeout = CONNECT_WITHIN_S
         if path:
             self.ws_set_options(path)

@@ -60,7 +60,7 @@ def _next_step(folder: Path, broker_dir: str, action: str = "reload") -> str:
     "--again",
     metavar="DEVICE",
     multiple=True,
-    help="Give it a new password, even if it is retired. @broker gets a new certificate.",
+    help="Give it a new password, even if it is retired. @broker and @authority get new certificates.",
 )
 def enrol(
     table: Path,

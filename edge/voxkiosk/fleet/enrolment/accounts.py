@@ -19,20 +19,20 @@ import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from voxkiosk.config import Config, MqttSettings, read_secret
-from voxkiosk.config.mqtt import Proxy
 from voxkiosk.durable import replacing
 from voxkiosk.enrolment.file import SUFFIX, enrolment_text
 from voxkiosk.errors import ConfigError
 from voxkiosk.fleet.enrolment import broker_files
 from voxkiosk.fleet.enrolment.certificates import Authority, server_names
 from voxkiosk.fleet.enrolment.device_list import Listed, named_pack
+from voxkiosk.fleet.enrolment.proxies import with_own_proxy
 from voxkiosk.fleet.settings import ROLES, FleetConfig
 from voxkiosk.settings_file import Section, first_fault, read_settings, read_text
 from voxkiosk.storage.pseudonyms import canonical
 
 AUTHORITY_FILE = "ca.pem"
-BROKER = "@broker"
-"""Stands for the broker's certificate where a device's name stands for its password."""
+BROKER, AUTHORITY = "@broker", "@authority"
+"""For `--again`, each stands for a certificate, as a device's name stands for its password."""
 # The proxy is not among them: it belongs to the network that a client is in.
 _SHARED_WITH_ACCOUNTS = (
     "host",
@@ -135,10 +135,12 @@ class Enrolment:
         shared, mqtt = self._shared()
         self._check(listed, again)
         accounts = {role: self._account(role, shared["mqtt"]) for role in ROLES}
-        routes = {entry.device: self._route(shared["mqtt"], entry) for entry in listed}
+        routes = {
+            entry.device: with_own_proxy(self.folder / "proxies", shared["mqtt"], entry) for entry in listed
+        }
         kiosks = {entry.device: _kiosk_tables(shared, entry, routes[entry.device][0]) for entry in listed}
         if register.own_authority:
-            outcome.certificate_expiry = self._certify_broker(mqtt.host, renew=BROKER in again)
+            outcome.certificate_expiry = self._certify_broker(mqtt.host, again)
         for entry in listed:
             name, site = entry.device, register.sites.get(entry.device)
             if name in register.retired and name not in again:
@@ -213,36 +215,18 @@ class Enrolment:
             self._card_file(entry.device), text if "credentials/mqtt-password" in files else None
         )
 
-    def _certify_broker(self, host: str, *, renew: bool) -> datetime | None:
-        register, authority = self.register, self.authority
-        server_names(hosts := [host, *register.broker_aliases])
+    def _certify_broker(self, host: str, again: Collection[str]) -> datetime | None:
+        authority, file = self.authority, self.folder / "broker/server.pem"
+        server_names(hosts := [host, *self.register.broker_aliases])  # a mistyped one must replace nothing
+        if AUTHORITY in again:
+            authority.set_aside([file, *self.folder.glob("servers/*/server.pem")])
+        elif self._had_own_authority and not authority.file.exists():
+            raise ConfigError(f"put {authority.file} back: the enrolled kiosks would trust no new one")
         if not authority.file.exists():
-            if (self.folder / "authority/ca.key").exists() or self._had_own_authority:
-                raise ConfigError(f"put {authority.file} back: the enrolled kiosks would trust no new one")
             authority.create()
-        expiry = authority.certify(self.folder / "broker/server.pem", hosts, renew=renew)
-        register.authority = authority.file.read_text()
+        expiry = authority.certify(file, hosts, renew=BROKER in again)
+        self.register.authority = authority.file.read_text()
         return expiry
-
-    def _route(self, mqtt: dict[str, Any], entry: Listed) -> tuple[dict[str, Any], bytes | None]:
-        """A kiosk's [mqtt] table with its own proxy, and the password for that."""
-        url = mqtt.get("proxy") if entry.proxy is None else entry.proxy
-        mqtt = {key: value for key, value in mqtt.items() if key != "proxy"}
-        if not url:
-            return mqtt, None
-        try:
-            MqttSettings.model_validate(mqtt := mqtt | {"proxy": url})
-        except ValidationError as error:
-            raise entry.row.fault(first_fault(error)) from error
-        if not (proxy := Proxy.parse(url)).user:
-            return mqtt, None
-        file = self.folder / "proxies" / re.sub(r"[^\w.@-]", "_", f"{proxy.user}@{proxy.host}")
-        file.parent.mkdir(mode=0o700, exist_ok=True)
-        if not file.exists():
-            raise ConfigError(
-                f"put the password of {proxy.user} at the proxy {proxy.host} in the file {file}"
-            )
-        return mqtt, read_secret(file) + b"\n"
 
     def _account(self, role: str, mqtt: dict[str, Any]) -> dict[str, Any]:
         """Its settings, with what an operator has added to them, such as the collector's database."""
@@ -267,7 +251,9 @@ class Enrolment:
                 raise entry.row.fault(f"{entry.device} was enrolled as {known[entry.device.lower()]}")
             if canonical(entry.site) in keyed and not (key := self.site_key_file(entry.site)).exists():
                 raise entry.row.fault(f"put {key} back: a new key would change every pseudonym of the site")
-        accounts = {f"@{role}" for role in ROLES} | ({BROKER} if self.register.own_authority else set())
+        accounts = {f"@{role}" for role in ROLES} | (
+            {BROKER, AUTHORITY} if self.register.own_authority else set()
+        )
         if unknown := set(again) - {entry.device for entry in listed} - accounts:
             raise ConfigError(f"--again {min(unknown)}: that is no account, and no device in the list")
 

@@ -30,7 +30,18 @@ class Authority:
     def __init__(self, folder: Path) -> None:
         self.file, self._key_file = folder / "ca.pem", folder / "ca.key"
 
+    def set_aside(self, issued: Collection[Path]) -> None:
+        """Renames its files, and the certificates that it has signed with their keys. Nothing is deleted."""
+        self.file.parent.mkdir(mode=0o700, exist_ok=True)
+        ending = f".replaced-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+        for certificate in (self.file, *issued):
+            for file in (certificate, certificate.with_suffix(".key")):
+                with contextlib.suppress(FileNotFoundError):
+                    file.rename(self.file.with_name(f"{file.parent.name}-{file.name}{ending}"))
+
     def create(self) -> None:
+        if self._key_file.exists():
+            raise ConfigError(f"put {self.file} back, or move {self._key_file} away")
         key, name = _new_key(), _name(f"voxkiosk fleet authority {secrets.token_hex(4)}")
         certificate = (
             _draft(name, key, AUTHORITY_LIFE, is_authority=True).issuer_name(name).sign(key, hashes.SHA256())
