@@ -3,7 +3,9 @@
 PYTHONPATH=tests python benchmarks/live_work.py DATA
 """
 
+import os
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,9 @@ from rigs.voices import at_level, in_room, silence
 from timing import RATE, answers, milliseconds
 
 from voxkiosk import ReadingScorer, Tagger
+from voxkiosk.daemon.engines import REST_AFTER_S, Models
 from voxkiosk.packs import Pack, load_pack
+from voxkiosk.tasks.base import Context, Take
 from voxkiosk_convert.markdown import table
 from voxkiosk_convert.reading.corpus import learners
 from voxkiosk_convert.sounds import load
@@ -79,6 +83,31 @@ def reading_rows(data):
         yield row(f"A reading of {seconds} s", engines, takes, one_pass)
 
 
+def two_core_rows(data):
+    """The daemon's own models, which choose their threads by the cores that they may use."""
+    pack, cores, daemons = load_pack("interview"), sorted(os.sched_getaffinity(0)), {}
+    question = pack.question("experience")
+    for count in (1, 2):
+        os.sched_setaffinity(0, cores[:count])
+        daemons[count] = Models(None, pack)
+
+    def wall_ms(count, samples):
+        os.sched_setaffinity(0, cores[:count])
+        for _ in range(2):
+            daemons[count].rest(question)
+            time.sleep(REST_AFTER_S)
+        daemons[count].rest(question)
+        start = time.perf_counter()
+        question.analyse(Take(question, samples, RATE), Context(daemons[count], pack))
+        return 1000 * (time.perf_counter() - start)
+
+    for name, takes in list(answers(data).items())[:4]:
+        one, two = np.median([[wall_ms(count, take) for count in daemons] for take in takes[:TAKES]], axis=0)
+        yield name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x"
+
+
 if __name__ == "__main__":
     titles = ["Take", "Left after the last word, ms", "All the work, in passes over a file"]
     print(table(titles, [*answer_rows(Path(sys.argv[1])), *reading_rows(Path(sys.argv[1]))]))
+    print()
+    print(table(["Answer", "One core, ms", "Two cores, ms", "Ratio"], two_core_rows(Path(sys.argv[1]))))
