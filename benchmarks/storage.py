@@ -64,7 +64,7 @@ def figures(results):
 
 
 if __name__ == "__main__":
-    sizes, rows = [*map(int, sys.argv[1:])] or [10_000, 100_000], defaultdict(list)
+    sizes, rows = [*map(int, sys.argv[1:])] or [5_000, 50_000], defaultdict(list)
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             for name, figure in figures(size):

@@ -48,17 +48,26 @@ def test_a_repeat_is_stored_once_within_a_batch_and_across_batches(database):
     assert held(database) == [("k0", 1), ("k0", 2), ("k0", 3)]
 
 
-def test_the_order_of_all_results_is_not_held_in_memory(database):
-    def peak_to_the_first_row(seqs):
+def test_ordering_takes_constant_memory_and_linear_work(database, monkeypatch):
+    def counting(*arguments, connect=sqlite3.connect, **options):
+        scratch = connect(*arguments, **options)
+        scratch.set_progress_handler(lambda: steps.append(None), 10_000)
+        return scratch
+
+    def cost_to_the_first_row(seqs):
         store(database, *(result("k0", seq) for seq in seqs))
+        steps.clear()
         tracemalloc.start()
         with contextlib.closing(database.select(Selection())) as rows:
             assert next(rows).record.seq == 1
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return peak
+        return peak, len(steps)
 
-    assert peak_to_the_first_row(range(1, 1001)) * 1.5 > peak_to_the_first_row(range(1001, 4001))
+    steps = []
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    (peak, work), (later_peak, later_work) = map(cost_to_the_first_row, (range(1, 1001), range(1001, 4001)))
+    assert later_peak < 1.5 * peak and 0 < later_work < 7 * work
 
 
 def test_both_results_of_a_repeated_number_are_kept(database):

@@ -68,8 +68,8 @@ def by_visit(engine: Engine, wanted: Iterable[Sequence[Any]], now: float) -> Ite
                 "INSERT INTO ranked SELECT position, visit FROM timed ORDER BY review, time, rowid"
             )
             rows = scratch.execute(
-                "SELECT began, position FROM (SELECT visit, min(rowid) AS began FROM ranked GROUP BY visit)"
-                " JOIN ranked USING (visit) ORDER BY began, ranked.rowid"
+                "SELECT min(rowid) OVER (PARTITION BY visit) AS began, position FROM ranked"
+                " ORDER BY began, rowid"
             )
             for _, visit in itertools.groupby(rows, itemgetter(0)):
                 yield [position for _, position in visit]
