@@ -43,7 +43,7 @@ def test_with_no_broker_it_works_alone_and_keeps_its_files_private(tmp_path):
     assert summary(stored) == ["yes", "complete", "nomatch", "complete", "no", "complete"]
     assert "yes" in stored[0]["result"]["transcript"].lower() and stored[0]["versions"]["encoder"]
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in (daemon.state, *daemon.state.iterdir())}
-    assert modes == {"voxkiosk-state": 0o700, "results.db": 0o600, "site-key": 0o600}
+    assert modes == {"voxkiosk-state": 0o700, "results.db": 0o600, "site-key": 0o600, "faults.json": 0o600}
 
 
 def test_every_payload_fits_its_shipped_schema(tmp_path, mosquitto, subscriber):

@@ -244,7 +244,8 @@ class Kiosks(dict):
         client.will_set(kiosk.topic("status"), kiosk.status("lost"), qos=1, retain=True)
         client.on_connect = lambda _c, _u, _flags, reason, _p: reason.is_failure or kiosk.connected()
         client.on_publish = lambda _c, _u, mid, *_: kiosk.acknowledged(mid)
-        client.on_message = lambda _c, _u, message: kiosk.obey(message.payload)
+        # An empty one only clears a retained command, and a real kiosk ignores it too.
+        client.on_message = lambda _c, _u, message: message.payload and kiosk.obey(message.payload)
         client.on_socket_close = lambda _c, _u, link: self._selector.unregister(link)
         client.on_socket_open = lambda _c, _u, link: self._selector.register(
             link, selectors.EVENT_READ, kiosk
