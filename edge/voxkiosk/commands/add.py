@@ -96,7 +96,7 @@ def _recordings(result: object) -> set[tuple[float | None, ...]]:
         return set()
     takes = [(take.quality, take.vowel, take.speech) for take in result.takes if take.quality]
     return {
-        (quality.level_dbfs, quality.peak_dbfs, quality.snr_db, *(part and part.cpps_db for part in parts))
+        (quality.level_dbfs, quality.peak_dbfs, quality.snr_db, *(p.cpps_db if p else None for p in parts))
         for quality, *parts in takes or [(result.quality, result.measures.vowel, result.measures.speech)]
     }
 
