@@ -27,6 +27,7 @@ help:
 	@echo "make demo    run a whole kiosk on this machine, with synthetic speech"
 	@echo "make test    run the tests"
 	@echo "make test-screen  only those of the screen, in Chromium"
+	@echo "make test-boot    install, use and upgrade kiosks in virtual machines"
 	@echo "make lint    run ruff and mypy"
 	@echo "make bench   time every feature beside its peers"
 	@echo "make models  rebuild models/ from the public corpora in DATA"
