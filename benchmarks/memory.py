@@ -2,7 +2,9 @@
 
 PYTHONPATH=tests python benchmarks/memory.py [PACK...]
 
-Each daemon has a broker, a panel and a screen, and staff first use its page on a store of 2,000 results.
+Each daemon has a broker, a panel, a screen and all those packs on its menu. Staff first use its page, on a
+store of 2,000 results.
+
 The takes are replayed, so that the run need not last as long as they do. A replay at 48 kHz fills as many
 bytes as a stereo microphone at that rate. The capture process is measured on a daemon that has a microphone.
 """
@@ -23,7 +25,6 @@ from urllib.parse import urlencode
 import capacity_signals
 import numpy as np
 import soundfile
-from report import PHRASE, fill
 from rigs import until
 from rigs.broker import Mosquitto
 from rigs.panel import PtyPanel
@@ -31,6 +32,7 @@ from rigs.screen import ScreenDaemon
 from rigs.sound import Sound
 from rigs.updates import Operator, id_of
 from signal_voices import vowel
+from staff_pages import PHRASE, fill
 from usage import PeakMemory, family, status_mb
 
 from voxkiosk import audio, dsp
@@ -40,7 +42,6 @@ from voxkiosk.updates.installed import InstalledUpdates
 
 RATE = 48_000
 LONG_ANSWERS = 2  # in each visit; the others have a usual length, to save time
-ALL = "all"
 
 
 def clip(name):
@@ -79,10 +80,10 @@ def use_staff_page(url, visit):
 
 @contextlib.contextmanager
 def kiosk(folder, stored, broker, name, *replay, **settings):
-    """Running, once staff have used its page. `ALL` puts every built-in pack on the menu."""
+    """Running, once staff have used its page."""
     shutil.copytree(stored, folder)
-    packs = list(built_in_packs()) if name == ALL else []
-    settings |= {"pack": "clinic" if name == ALL else name, "screen__packs": packs, "state_dir": "state"}
+    packs = [] if settings.get("start") == "auto" else list(built_in_packs())
+    settings |= {"pack": name, "screen__packs": packs, "state_dir": "state"}
     with PtyPanel(folder / "panel") as panel:
         daemon = ScreenDaemon(folder, mqtt__port=broker.port, panel__port=panel.path, **settings)
         with daemon.start(*replay):
@@ -110,7 +111,7 @@ def visit(folder, stored, broker, name):
     for pipe in pipes:
         os.mkfifo(pipe)
     with kiosk(folder, stored, broker, name, *pipes) as (daemon, panel):
-        pack, asked, last = load_pack("clinic" if name == ALL else name), Counter(), "the staff page"
+        pack, asked, last = load_pack(name), Counter(), "the staff page"
         for pipe in pipes:
             with once_read(pipe, daemon) as stream:
                 yield last, status_mb(daemon.process.pid, "VmHWM")
@@ -141,7 +142,7 @@ def signature_check_mb(folder, stored, broker):
     operator = Operator(folder.with_name("operator"), broker.port)
     with Sound() as sound:
         own = {"environment": sound.environment, "updates__keys": [operator.key.public]}
-        with kiosk(folder, stored, broker, ALL, **own) as (daemon, _):
+        with kiosk(folder, stored, broker, "clinic", **own) as (daemon, _):
             (memory := PeakMemory(daemon.process.pid)).start()
             operator.send(update := operator.pack("new"))
             until(lambda: InstalledUpdates(folder / "state").state.report_of(id_of(update)), "the update")
@@ -156,7 +157,7 @@ def main(folder, names):
         capture = capture_mb(folder / "capture", stored, broker)
         checking = signature_check_mb(folder / "update", stored, broker)
         print(f"The capture process: {capture:.0f} MB, which is part of each figure below")
-        print(f"All packs on the menu, while an update's signature is checked: {checking:.0f} MB", flush=True)
+        print(f"While an update's signature is checked: {checking:.0f} MB", flush=True)
         for name in names:
             peaks = Counter()
             for what, peak in visit(folder / name, stored, broker, name):
@@ -167,4 +168,4 @@ def main(folder, names):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(name), sys.argv[1:] or ["clinic", "protocol", "interview", "beginners-6-sounds", ALL])
+        main(Path(name), sys.argv[1:] or ["clinic", "protocol", "interview", "beginners-2-numbers"])

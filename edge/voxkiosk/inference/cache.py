@@ -120,7 +120,7 @@ def checksum(stream: io.BytesIO | io.FileIO, salt: str = "") -> bytes:
         whole = size - size % (8 * _ROW_WORDS)
         words = chunk[:whole].view(np.uint64).reshape(-1, _ROW_WORDS)
         for part in (words.sum(axis=1), words.sum(axis=0), chunk[whole:size]):
-            digest.update(part)
+            digest.update(part.data)
     return digest.digest()
 
 

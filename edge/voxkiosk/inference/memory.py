@@ -4,18 +4,17 @@ import ctypes
 import mmap
 from pathlib import Path
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # mallopt(3)
+_M_MMAP_THRESHOLD = -3  # mallopt(3)
 _libc = ctypes.CDLL(None)
 
 
 def map_large_blocks() -> None:
     """Has large arrays go back to the system when they are freed. glibc would keep them on the heap.
 
-    Smaller ones stay until `release_memory`: mapping each anew would add a sixth to an answer's time.
+    A threshold of 512 kB makes an answer a sixth quicker, but the peak of memory then reaches 200 MB.
     """
     if hasattr(_libc, "mallopt"):
-        _libc.mallopt(_M_MMAP_THRESHOLD, 512 << 10)
-        _libc.mallopt(_M_TRIM_THRESHOLD, 3 << 20)
+        _libc.mallopt(_M_MMAP_THRESHOLD, 128 << 10)
 
 
 def release_memory(*folders: Path) -> None:

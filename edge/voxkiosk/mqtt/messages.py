@@ -18,7 +18,7 @@ MAX_ERASED_VISITS = 80  # in one command, which may have 4,096 bytes
 class KeptEpoch(BaseModel):
     """The results of one epoch that a kiosk can still send."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     epoch: str | None
     """None while the store cannot be opened."""
@@ -50,7 +50,7 @@ class Status(BoardStatus, Payload):
 class UpdateReport(BaseModel):
     """What has become of an update on this kiosk."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     id: str
     serial: int | None = None
@@ -73,7 +73,7 @@ class UpdateReport(BaseModel):
 class SettingsDigest(BaseModel):
     """Short hashes of the configuration in force. No credential enters them."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     digest: str
     """Equal on kiosks that differ only in their own settings, such as the name and the microphone."""
@@ -166,7 +166,7 @@ class Command(Payload):
 class Resending(BaseModel):
     """What a kiosk does about a `resend`."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     board: str
     from_seq: int | None
@@ -176,7 +176,7 @@ class Resending(BaseModel):
 class LoggedFault(BaseModel):
     """One kind of fault that a kiosk has had. It says nothing about a person."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True)
 
     message: str
     """As it was the last time."""
