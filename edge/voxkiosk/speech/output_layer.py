@@ -12,6 +12,7 @@ Tokens = Sequence[int] | NDArray[np.intp]
 
 _COMMON_TOKENS = 8192  # tokens are numbered by frequency, and these are 87% of the likely ones
 _STRIDES = 1024
+_EXACT_ROWS = 80  # at a time: the daemon maps a larger array anew, which takes longer than its use
 _ROWS = 10  # at a time: a graph keeps the memory of its largest input
 
 
@@ -37,7 +38,11 @@ class OutputLayer:
                 self._shortlist.fill({"states": states[row : row + _ROWS]})
                 self._shortlist.run()
             likely = _best(self._shortlist.output("rough")[row % _ROWS], count)
-            yield likely, (self._embeddings[likely].astype(np.float32) @ state) * self._steps[likely]
+            rows = self._embeddings[likely]
+            parts = [
+                rows[n : n + _EXACT_ROWS].astype(np.float32) @ state for n in range(0, len(rows), _EXACT_ROWS)
+            ]
+            yield likely, np.concatenate(parts) * self._steps[likely]
 
 
 def _best(scores: Floats, count: int) -> NDArray[np.intp]:
