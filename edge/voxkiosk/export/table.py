@@ -82,8 +82,9 @@ def result_columns(*, ids: bool, transcripts: bool) -> list[str]:
     return list(dict.fromkeys([*columns, *_SHARED, "right", "out_of", "json", *_ORIGIN, "versions"]))
 
 
-def result_cells(result: Any) -> dict[str, Cell]:
-    cells: dict[str, Cell] = {name: getattr(result, name) for name in _shared_of(type(result))}
+def result_cells(result: object) -> dict[str, Cell]:
+    kind: type = type(result)
+    cells: dict[str, Cell] = {name: getattr(result, name) for name in _shared_of(kind)}
     if presentation := presentation_of(result):
         cells |= {detail.code: detail.of(result) for detail in presentation.details}
         cells |= {quantity.code: quantity.of(result) for quantity in presentation.quantities}
