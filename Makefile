@@ -54,11 +54,11 @@ $(DEV): $(RUN) Makefile $(wildcard make/*.mk)
 	$(BIN)/pip install --quiet --editable ".[$(EXTRAS)]"
 	touch $@
 
-# Three processes keep two cores busy, since many tests wait on real-time audio.
+# Four processes keep two cores busy, since many tests wait on real-time audio.
 # They start many commands, each of which would compile the source again under PYTHONDONTWRITEBYTECODE.
 test: $(DEV)
 	$(BIN)/python -m compileall -q edge converter
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(TESTS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(TESTS)
 
 lint: $(DEV)
 	$(BIN)/ruff check .

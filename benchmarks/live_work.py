@@ -101,7 +101,7 @@ def two_core_rows(data):
         question.analyse(Take(question, samples, RATE), Context(daemons[count], pack))
         return 1000 * (time.perf_counter() - start)
 
-    for name, takes in list(answers(data).items())[:4]:
+    for name, takes in list(answers(data).items())[:3]:
         one, two = np.median([[wall_ms(count, take) for count in daemons] for take in takes[:TAKES]], axis=0)
         yield name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x"
 

@@ -9,6 +9,12 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
 pytest_plugins = ["rigs.x86_64_only"]
+# Each takes minutes in one process, mostly waiting. Begun late, one would keep the whole run waiting.
+LONGEST_FILES = ("staff/test_browser.py", "screen/test_pages.py", "protocol/test_whole_visit.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.path.as_posix().endswith(LONGEST_FILES))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -76,7 +76,7 @@ connect({
     clearTimeout(awayTimer);
     [kiosk, scene, awayTimer] = [described, undefined, undefined];
   },
-  scene: show,
+  scene: (next) => kiosk && show(next), // there is no kiosk while the page makes way for the rotated one
   level: (level) => page?.level?.(level),
   lost() {
     if (!kiosk) return;
