@@ -16,7 +16,8 @@ from voxkiosk.packs import Pack, load_pack
 from voxkiosk.speech.normalise import words_of
 from voxkiosk.tasks.answer import AnswerTask
 from voxkiosk.visit.endpointer import Endpointer
-from voxkiosk.visit.stretches import LONGEST_S, USUAL_S
+from voxkiosk.visit.stretches import LONGEST_S, USUAL_S, Stretches
+from voxkiosk.visit.vad import Activity
 from voxkiosk_convert.answers.synthetic_speech import speak
 
 QUESTION = AnswerTask(id="q", prompt="Well?", labels={"yes": ["yes"]}, max_s=90)
@@ -77,6 +78,14 @@ def test_speech_is_cut_in_a_short_pause_rather_than_within_a_word():
 def test_a_stretch_that_was_analysed_in_a_long_pause_is_not_heard_again():
     _, take, heard = ended(in_room(silence(1), *[syllables(2), silence(1.8)] * 9, silence(2)))
     assert len(heard) == len(take.heard) == 9
+
+
+def test_the_quiet_after_a_finished_stretch_is_not_heard_by_itself():
+    audio, activity = in_room(silence(0.4), syllables(4.25), silence(0.45)), Activity(RATE)
+    activity.push(audio[:, None])
+    end_s = activity.speech(faint=True).end_s
+    stretches = Stretches(0, RATE, activity, lambda span: span, lambda own, earlier: [*(earlier or []), own])
+    assert stretches.heard(end_s) == stretches.heard(end_s + 0.3) and stretches.any_finished
 
 
 def test_talk_in_the_background_is_dropped_from_the_stretches_once_the_person_speaks():

@@ -110,9 +110,9 @@ class Activity:
         return Span(self._speech_s[0], self._speech_s[-1] + self._frame_s) if found.size else None
 
     def next_speech_s(self, time_s: float) -> float:
-        """The first sound from that time on which the last call of `speech` found, or else the end."""
+        """The first sound from that time on which the last call of `speech` found, or else infinity."""
         later = self._speech_s[self._speech_s.searchsorted(time_s) :]
-        return float(later[0]) if later.size else self.duration_s
+        return float(later[0]) if later.size else np.inf
 
     def longest_pause(self, within: Span) -> Span | None:
         """Between two such sounds, of the pauses that begin within the span."""
