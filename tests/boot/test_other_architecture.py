@@ -4,6 +4,7 @@ from rigs.boot import checks, software
 from rigs.boot.checks import ANSWERS
 from rigs.boot.machine import FatDisk
 from rigs.boot.operator import DEVICE, GROUP
+from rigs.boot.person import start_room_at_boot
 
 NATIVE = False
 
@@ -11,18 +12,18 @@ NATIVE = False
 def test_apt_installs_the_package(debian, machine):
     (package,) = software.packages(debian, 1).glob("voxkiosk_*.deb")
     debs, own = machine.share(software.dependencies(debian, package)), machine.share(package)
-    machine.boot(real_time=True)
+    machine.boot()
     machine.run(f"echo 'deb [trusted=yes] file:{debs} ./' >/etc/apt/sources.list; apt-get update")
     machine.run(f"sudo apt install -y --no-install-recommends {own}; /usr/lib/voxkiosk/release wait")
+    start_room_at_boot(machine)
     machine.shut_down()
 
 
-def test_after_a_reboot_a_stick_enrols_it(debian, machine, operator, person):
+def test_after_a_reboot_a_stick_enrols_it(debian, machine, operator):
     operator.repository("add", GROUP, *software.packages(debian, 1).glob("voxkiosk_*.deb"))
     card = operator.enrol("[privacy]\nallow_remote_start = true", "--apt-source", operator.apt_source())
     stick = FatDisk(machine.folder / "stick.img", "STICK").put(card)
     machine.boot()
-    person.enters()
     machine.plug_in(stick)
     operator.latest("health", device=DEVICE, microphone="ok", store="ok", faults=[])
     machine.pull_out(stick)

@@ -8,6 +8,7 @@ from rigs.boot import checks, software, wait_for
 from rigs.boot.checks import ANSWERS
 from rigs.boot.machine import SERVER_NAME, FatDisk
 from rigs.boot.operator import DEVICE, GROUP
+from rigs.boot.person import start_room_at_boot
 from rigs.postgres import PASSWORD
 
 NATIVE = True
@@ -27,19 +28,19 @@ def begins_visit(person):
 def test_a_bundle_installs_with_no_network(debian, machine):
     bundle = software.bundle(debian)
     shared = machine.share(bundle)
-    machine.boot(real_time=True)
+    machine.boot()
     assert "voxkiosk is running" in machine.run(f"sudo sh {shared}/install.sh")
     machine.run("systemctl stop voxkiosk-screen")  # to spare the emulator: it is seen after the reboot
     assert checks.version_in(bundle) in machine.run("voxkiosk --version")
     machine.run(f"echo {PASSPHRASE} | sudo voxkiosk staff passphrase")
+    start_room_at_boot(machine)
     machine.shut_down()
 
 
-def test_a_file_on_the_boot_partition_enrols_it(debian, machine, operator, person):
+def test_a_file_on_the_boot_partition_enrols_it(debian, machine, operator):
     operator.repository("add", GROUP, *software.bundle(debian).glob("debs/voxkiosk*.deb"))
     machine.boot_partition.put(operator.enrol(SETTINGS, "--apt-source", operator.apt_source()))
     machine.boot()
-    person.enters()
     operator.latest("status", device=DEVICE, state="online")
     assert machine.run("ls /boot/firmware") == "voxkiosk-enrol.txt", "the file with the password is gone"
 
@@ -110,7 +111,6 @@ def test_a_power_cut_loses_no_stored_result(machine, operator, person):
     assert len(operator.results()) == 9, "the answer is nowhere but on the card"
 
     machine.boot()
-    person.enters()
     answer, end = operator.result(10), operator.result(11)
     assert (answer["result"]["question"], answer["result"]["label"]) == ("change", "yes")
     assert (end["visit"], end["result"]["outcome"]) == (answer["visit"], "interrupted")

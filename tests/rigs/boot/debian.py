@@ -29,6 +29,8 @@ FILES = {
     "etc/modules-load.d/microphone.conf": "snd-aloop\n",
     "etc/modprobe.d/microphone.conf": "options snd-aloop pcm_substreams=1\n",
     "etc/systemd/network/wired.network": "[Match]\nName=e*\n[Network]\nAddress=10.0.2.15/24\n",
+    # The machine has no GPU. Trixie's cage then draws in this way by itself, but Bookworm's crashes.
+    "etc/systemd/system/voxkiosk-screen.service.d/no-gpu.conf": "[Service]\nEnvironment=WLR_RENDERER=pixman\n",
     "etc/dpkg/dpkg.cfg.d/no-manuals": "path-exclude=/usr/share/man/*\npath-exclude=/usr/share/locale/*\n",
 }
 LAST_STEPS = """
@@ -190,7 +192,7 @@ class Debian:
             self.write_disk(tree, image)
             if not self.native:
                 with tempfile.TemporaryDirectory() as name, Machine(self, image, Path(name), name) as machine:
-                    machine.start("run=/second-stage panic=-1", real_time=True)
+                    machine.start("run=/second-stage panic=-1")
                     machine.wait_until_off()
                     console = (machine.folder / "console.log").read_text(errors="replace")
                     assert "The system is configured" in console, console[-4000:]

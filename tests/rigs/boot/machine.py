@@ -108,22 +108,24 @@ class Machine:
         if self._process:
             self.cut_power()
 
-    def start(self, kernel_options="", *, real_time=False):
-        """Returns at once. `real_time` gives the guest the host's clock, and suits work with no audio."""
+    def start(self, kernel_options=""):
+        """Returns at once."""
         program, processor, console = BOARDS[self.debian.architecture]
         kernel = self.debian.kernel()
         if self.debian.native and kvm_works(self.debian.architecture, kernel / "vmlinuz"):
             processor = "-accel kvm -cpu host -smp 2"
         else:
-            processor = f"-accel tcg,tb-size=2048 -cpu {processor} {'' if real_time else INSTRUCTION_CLOCK}"
+            processor = f"-accel tcg,tb-size=2048 -cpu {processor} {INSTRUCTION_CLOCK}"
         forwards = "".join(
             f",guestfwd=tcp:{SERVER}:{port}-cmd:socat - TCP:127.0.0.1:{port}" for port in self._ports
         )
+        # Bookworm's driver for the simpler card lacks the buffer sharing that cage needs.
+        graphics = "virtio-gpu-pci" if self.debian.suite == "bookworm" else "bochs-display"
         options = f"""{program} {processor} -m 2G -nodefaults -display none -no-reboot
             -drive file=card.qcow2,if=none,id=card,cache=unsafe -device virtio-blk-pci,drive=card
             -drive file=boot.img,if=none,id=boot,format=raw,cache=unsafe -device virtio-blk-pci,drive=boot
             -device virtio-rng-pci -device virtio-net-pci,netdev=wire,romfile=
-            -device bochs-display,xres={DISPLAY[0]},yres={DISPLAY[1]},romfile=
+            -device {graphics},xres={DISPLAY[0]},yres={DISPLAY[1]},romfile=
             -device qemu-xhci -device virtio-keyboard-pci -device virtio-tablet-pci
             -chardev file,id=console,path=console.log,append=on -serial chardev:console
             -qmp unix:monitor,server=on,wait=off -chardev socket,id=agent,path=agent,server=on,wait=off
@@ -140,9 +142,9 @@ class Machine:
         self.monitor = Channel(self.folder / "monitor")
         self.monitor("qmp_capabilities")
 
-    def boot(self, **options):
+    def boot(self):
         """Returns when systemd has started all that it starts at boot."""
-        self.start(**options)
+        self.start()
         self.monitor.event("VSERPORT_CHANGE", id="agent", open=True)
         self._agent = Channel(self.folder / "agent")
         self.run("systemctl is-system-running --wait", check=False)

@@ -18,6 +18,12 @@ from voxkiosk.daemon.engines import CLIPS
 from voxkiosk.dsp import resample
 
 ROOM_DB = -50
+ROOM_UNIT = """[Service]
+ExecStart=python3 /mnt/sounds/room.py /mnt/sounds
+Nice=-10
+[Install]
+WantedBy=multi-user.target
+"""
 INK = 170  # the grey that divides words from what is behind them
 BUTTON_PX = 40  # larger than any letter
 DOUBLE_TAP_S = 0.6  # a new button ignores touches at first
@@ -28,12 +34,18 @@ def record_sounds(folder):
     """The demo's synthetic clips and a room, as `room.py` plays them."""
     folder.mkdir()
     shutil.copy(Path(__file__).with_name("room.py"), folder)
+    (folder / "room.service").write_text(ROOM_UNIT)
     sounds = {"room": hum(20, ROOM_DB)}
     for clip in CLIPS.glob("*.flac"):
         speech, _ = soundfile.read(clip, dtype="float32")
         sounds[clip.stem] = np.concatenate([hum(0.5, ROOM_DB), speech])
     for name, samples in sounds.items():
         (resample(samples, 16000, RATE) * 32767).astype("<i2").tofile(folder / f"{name}.raw")
+
+
+def start_room_at_boot(machine):
+    """Before the daemon, since the first to open the virtual card fixes its rate."""
+    machine.run("cp /mnt/sounds/room.service /etc/systemd/system; systemctl enable --no-reload room")
 
 
 def plain(text):
@@ -86,11 +98,6 @@ class Person:
         self._picture, self._words = None, []
         self.turned = 0
         """Degrees by which they expect the picture to be turned clockwise."""
-
-    def enters(self):
-        """The room must be heard, or the kiosk takes its microphone for muted."""
-        self._machine.run("systemd-run --unit room --nice -10 python3 /mnt/sounds/room.py /mnt/sounds")
-        return self
 
     def place_of(self, text):
         """Where the display shows `text`, if it does. Of several places the last, where the buttons are."""
