@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from voxkiosk.answers.compounds import Compounds
+from voxkiosk.answers.denials import PartialDenials, is_plain_denial
 from voxkiosk.answers.edits import KeyPhrases
 from voxkiosk.answers.matcher import Matcher, Mode, NoLabel, label_phrases
 from voxkiosk.answers.other_people import OtherPeople
@@ -94,7 +95,9 @@ class Labeller:
                 self._exact.setdefault(phrase, set()).add(label)
         self._compounds = Compounds(self._examples, pack, tables.lexicon)
         self._prepositions = Prepositions(self._examples)
-        self._other_people = OtherPeople(words_of(question.prompt), self._exact)
+        self._asked = words_of(question.prompt)
+        self._other_people = OtherPeople(self._asked, self._exact)
+        self._partial_denials = PartialDenials(self._asked, self._exact, bool(question.alert))
         self._amounts: dict[DateOrder | None, AmountLabels | None] = {}
 
     @property
@@ -186,14 +189,20 @@ class Labeller:
         opposed = [[*question.labels][number] for number in self._prepositions.contradicted(words)]
         allowed = tuple(label for label in allowed if label not in opposed or label in question.alert)
         meaning = self._masked(probabilities, allowed, placed)
+        if self._is_partial_denial(meaning, words):
+            meaning = meaning._replace(probabilities=_doubted(meaning.probabilities))
         return self._with_doubts(meaning, words) if question.alert else meaning
+
+    def _is_partial_denial(self, meaning: Meaning, words: Sequence[str]) -> bool:
+        denials = [self._columns[label] for label in self._exact.get(("no",), ())]
+        return meaning.probabilities.argmax() in denials and self._partial_denials.found_in(words)
 
     def _with_doubts(self, meaning: Meaning, words: Sequence[str]) -> Meaning:
         """Reads each clause alone too. To a yes-or-no question, "no" must account for all that is said."""
         clauses = list(_clauses(words))
         alone = [meaning.possible if len(own) == len(words) else self._of_clause(own) for own in clauses]
         if yes := [label for label in self.question.alert if label in self._exact.get(("yes",), ())]:
-            asked = {stem_of(word) for word in words_of(self.question.prompt) if word not in FUNCTION_WORDS}
+            asked = {stem_of(word) for word in self._asked if word not in FUNCTION_WORDS}
             # "Swallowing is not" and "my breathing is not good" hold a negator, and deny nothing.
             negative = (own for own in clauses if not NEGATORS.isdisjoint(own))
             undenied = (word for own in negative for word in takewhile(lambda w: w not in NEGATORS, own))
@@ -201,12 +210,15 @@ class Labeller:
                 NEGATORS.isdisjoint(own) and not _has_label(read)
                 for own, read in zip(clauses, alone, strict=True)
             )
-            if unexplained or not asked.isdisjoint(map(stem_of, undenied)):
+            partial = self._is_partial_denial(meaning, words)
+            if partial or unexplained or not asked.isdisjoint(map(stem_of, undenied)):
                 alone.append(self._decided(yes[:1], sure=False).possible)
         return meaning._replace(possible=np.max([meaning.possible, *alone], axis=0))
 
     def _of_example(self, words: Sequence[str]) -> Meaning | None:
         labels = self._exact.get(unbroken(words))
+        if not labels and not self.question.marked and is_plain_denial(words):
+            labels = self._exact.get(("no",))
         return self._decided(sorted(labels), len(labels) == 1) if labels else None
 
     def _of_clause(self, words: Sequence[str]) -> Floats:
@@ -278,9 +290,11 @@ def _has_label(probabilities: Floats) -> bool:
 
 def _of_speaker(whole: Floats, own: Floats) -> Floats:
     """From a whole answer, and from the part that is not about someone else. Sure only if they agree."""
-    if _has_label(own):
-        return _LIKELY * own + (1 - _LIKELY) * whole
-    doubted = whole.copy()
+    return _LIKELY * own + (1 - _LIKELY) * whole if _has_label(own) else _doubted(whole)
+
+
+def _doubted(probabilities: Floats) -> Floats:
+    doubted = probabilities.copy()
     labels = doubted[: NoLabel.UNLISTED]
     doubted[NoLabel.UNLISTED] += max(labels.max(initial=0) - _LIKELY, 0)
     np.minimum(labels, _LIKELY, out=labels)
