@@ -4,6 +4,7 @@ PYTHONPATH=tests python benchmarks/storage.py [RESULTS...]
 """
 
 import contextlib
+import os
 import shutil
 import sys
 import tempfile
@@ -11,6 +12,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from rigs.fhir_server import TOKEN, fhir_server
+from rigs.postgres import PASSWORD, Postgres
 from rigs.records import KEY
 from staff_pages import fill, staff_in_a_daemon
 from timing import VOXKIOSK, milliseconds, process
@@ -21,20 +24,20 @@ from voxkiosk.fleet.collector.intake import BATCH
 from voxkiosk.storage.store import FILE_NAME, Store
 from voxkiosk_convert.markdown import table
 
-KIOSK, COLLECTOR = ("--config", "kiosk.toml"), ("--database", "fleet.db")
+KIOSK, PERSON = ("--config", "kiosk.toml"), ("--person", KEY.pseudonym("p-2"))
 SECRET = "--passphrase-file", "secret"
 COMMANDS = {
     "`export`, CSV": ["export"],
     "`export`, JSON Lines": ["export", "--format", "jsonl"],
     "`export`, FHIR": ["export", "--format", "fhir"],
-    "`report --person`": ["report", "--person", KEY.pseudonym("p-2"), "-o", "-"],
+    "`report --person`": ["report", *PERSON, "-o", "-"],
     "`report --class`, with the gradebook": ["report", "--class", "-o", "-"],
     "`erase`, one person": ["erase", KEY.pseudonym("p-4")],
 }
 
 
-def collect(payloads):
-    with contextlib.closing(open_database("fleet.db", create=True)) as database:
+def collect(payloads, address):
+    with contextlib.closing(open_database(address, create=True)) as database:
         database.engine.expect_load()
         for start in range(0, len(payloads), BATCH):
             database.store([judge("k1", text) for text in payloads[start : start + BATCH]], time.time())
@@ -50,17 +53,24 @@ def figures(results):
     Path("secret").write_text("a long enough passphrase")
     with contextlib.closing(Store(Path("state", FILE_NAME))) as store:
         payloads = [row.public_text.encode() for row in store.rows()]
-    yield (
-        "Collector: checking and storing a result",
-        f"{1000 * milliseconds(collect, payloads) / results:.0f} µs",
-    )
     yield from staff_in_a_daemon(Path.cwd())
-    for side, source in (("Kiosk", KIOSK), ("Collector", COLLECTOR)):
-        for name, arguments in COMMANDS.items():
-            yield f"{side}: {name}", command(*arguments, *source)
+    for name, arguments in COMMANDS.items():
+        yield f"Kiosk: {name}", command(*arguments, *KIOSK)
+    yield "Kiosk: `report --person`, as a PDF", command("report", *PERSON, "-o", "report.pdf", *KIOSK)
+    with fhir_server() as url:
+        Path("token").write_text(TOKEN)
+        posting = "export", *PERSON, "--post", url, "--token-file", "token"
+        yield "Kiosk: `export --post`, one person", command(*posting, *KIOSK)
     yield "Kiosk: `backup`", command("backup", ".", *KIOSK, *SECRET)
     shutil.rmtree("state")
     yield "Kiosk: `restore` to a new card", command("restore", max(Path().glob("*backup*")), *KIOSK, *SECRET)
+    with Postgres() as postgres:
+        os.environ["PGPASSWORD"] = PASSWORD
+        for side, address in (("SQLite", "fleet.db"), ("PostgreSQL", postgres.new_database())):
+            each_us = 1000 * milliseconds(collect, payloads, address) / results
+            yield f"Collector, {side}: checking and storing a result", f"{each_us:.0f} µs"
+            for name, arguments in COMMANDS.items():
+                yield f"Collector, {side}: {name}", command(*arguments, "--database", address)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ TEST_DEBS += mosquitto openssl postgresql prometheus prometheus-alertmanager sys
 
 bench: bench-fleet bench-storage
 
-bench-storage: $(DEV)
+bench-storage: $(DEV) $(VENV)/fhir-server/ready
 	OPENBLAS_NUM_THREADS=1 PYTHONPATH=$(CURDIR)/tests $(BIN)/python benchmarks/storage.py
 
 bench-fleet: $(DEV)

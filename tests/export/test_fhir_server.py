@@ -1,13 +1,11 @@
 """`export` against Medplum's FHIR router and validator, on loopback."""
 
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import urllib3
+from rigs.fhir_server import TOKEN, fhir_server
 from rigs.records import REFUSAL, answer, assessment, run, visit
 
 from voxkiosk.config import load_config
@@ -15,13 +13,12 @@ from voxkiosk.export.fhir import client
 from voxkiosk.reviews import Rating
 from voxkiosk.storage.entries import amend
 
-TOKEN, SYSTEM = "s3cret-token", "https://clinic.example/mrn"
-MODULES = Path(sys.prefix, "fhir-server", "node_modules")
+SYSTEM = "https://clinic.example/mrn"
 
 
 class Server:
-    def __init__(self, port):
-        self.url = f"http://127.0.0.1:{port}"
+    def __init__(self, url):
+        self.url = url
 
     def ask(self, path, body=None):
         headers = {"Authorization": f"Bearer {TOKEN}"}
@@ -44,15 +41,8 @@ class Server:
 
 @pytest.fixture(scope="module")
 def server():
-    assert MODULES.exists(), "`make test` installs the FHIR server"
-    command = ["node", Path(__file__).parents[1] / "rigs/fhir_server/server.cjs", TOKEN]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, env=os.environ | {"NODE_PATH": str(MODULES)}
-    ) as node:
-        try:
-            yield Server(int(node.stdout.readline()))
-        finally:
-            node.terminate()
+    with fhir_server() as url:
+        yield Server(url)
 
 
 @pytest.fixture(autouse=True)
