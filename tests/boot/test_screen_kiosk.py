@@ -57,10 +57,10 @@ def test_no_voice_can_be_swapped_to_the_card(machine):
 
 def test_a_spoken_clinic_visit_reaches_the_broker(operator, person):
     begins_visit(person)
-    person.taps("Start").sees("Speak now").says("vowel")
-    person.sees("Read aloud").taps("Start").sees("Speak now").says("reading")
+    person.taps("Start").speaks("vowel", until="Read aloud", button="Start")
+    person.taps("Start").speaks("reading", until="Step 3 of 9", button="Start")
     for step, question in enumerate(ANSWERS, 3):
-        person.sees(f"Step {step} of 9", "Speak now").says(question).sees("confirm or change").taps("Confirm")
+        person.sees(f"Step {step} of 9").speaks(question, until="confirm or change").taps("Confirm")
     person.sees("Your voice check is saved", "Answers saved: 7").taps("Done").sees("Welcome")
     operator.result(9)
     checks.assert_whole_visit(operator.results())

@@ -22,7 +22,7 @@ BOARDS = {
 # As on a stock Pi, the kernel has no memory controller. Mitigations would halve an emulator's speed.
 KERNEL_OPTIONS = "rw quiet cgroup_disable=memory mitigations=off"
 # The guest's clock counts instructions, a thousand million to the second. So a busy host makes the guest
-# slower by the wall clock, but loses none of its audio and trips none of its watchdogs.
+# slower by the wall clock, and trips none of its watchdogs. An idle guest follows the host's clock.
 INSTRUCTION_CLOCK = "-icount shift=0"
 
 

@@ -4,6 +4,7 @@ import csv
 import os
 import re
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ WantedBy=multi-user.target
 INK = 170  # the grey that divides words from what is behind them
 BUTTON_PX = 40  # larger than any letter
 DOUBLE_TAP_S = 0.6  # a new button ignores touches at first
+SOUND_LOST, LONGEST_CLIP_S = "sound was lost", 12
 ENLARGED = 2  # Tesseract misreads small letters
 
 
@@ -142,9 +144,20 @@ class Person:
         self._machine.run(f"echo {clip} >{SAY}")
         return self
 
-    def _finds(self, text):
+    def speaks(self, clip, until, button="Speak"):
+        """When asked to. If the kiosk says that sound was lost, they tap `button` and try once more."""
+        self.sees("Speak now").says(clip)._finds(until, SOUND_LOST)
+        if not self.place_of(until):
+            warnings.warn(f"sound was lost during {clip!r}", stacklevel=2)
+            self.waits(LONGEST_CLIP_S).taps(button).sees("Speak now").says(clip).sees(until)
+        return self
+
+    def _finds(self, *texts):
+        """The place of any one of them."""
         try:
-            return wait_for(lambda: self.place_of(text), f"{text!r} on the display")
+            return wait_for(
+                lambda: next(filter(None, map(self.place_of, texts)), None), f"{texts[0]!r} on the display"
+            )
         except TimeoutError as error:
             error.add_note(f"It shows: {' '.join(word for word, _ in self._words)}")
             raise
