@@ -30,7 +30,7 @@ FILES = {
     "etc/modprobe.d/microphone.conf": "options snd-aloop pcm_substreams=1\n",
     "etc/systemd/network/wired.network": "[Match]\nName=e*\n[Network]\nAddress=10.0.2.15/24\n",
     # The machine has no GPU. Trixie's cage then draws in this way by itself, but Bookworm's crashes.
-    "etc/systemd/system/voxkiosk-screen.service.d/no-gpu.conf": "[Service]\nEnvironment=WLR_RENDERER=pixman\n",
+    "etc/systemd/system/voxkiosk-screen.service.d/gpu.conf": "[Service]\nEnvironment=WLR_RENDERER=pixman\n",
     "etc/dpkg/dpkg.cfg.d/no-manuals": "path-exclude=/usr/share/man/*\npath-exclude=/usr/share/locale/*\n",
 }
 LAST_STEPS = """
