@@ -29,6 +29,8 @@ _NEUTRAL = """nope nah think believe know aware notice see seen find remember re
     absolutely particularly exactly quite afraid asking anyway god goodness thankfully""".split()
 # These put off an offer. Of a symptom, "not today" says that there were other days.
 _PUTTING_OFF = "now right moment minute second time present today tonight later".split()
+_NEUTRAL_TO_ALERT = frozenset(map(stem_of, _NEUTRAL))
+_NEUTRAL_OTHERWISE = _NEUTRAL_TO_ALERT.union(map(stem_of, _PUTTING_OFF))
 
 
 def is_plain_denial(words: Sequence[str]) -> bool:
@@ -40,7 +42,8 @@ class PartialDenials:
 
     def __init__(self, prompt: Sequence[str], examples: Iterable[Phrase], alert: bool) -> None:
         own = [word for phrase in examples for word in phrase]
-        self._known = set(map(stem_of, [*prompt, *own, *_NEUTRAL, *(() if alert else _PUTTING_OFF)]))
+        self._known = set(map(stem_of, [*prompt, *own]))
+        self._neutral = _NEUTRAL_TO_ALERT if alert else _NEUTRAL_OTHERWISE
         self._alert = alert
 
     def found_in(self, words: Sequence[str]) -> bool:
@@ -57,7 +60,8 @@ class PartialDenials:
         return dropwhile(lambda word: word not in NEGATORS, clause) if counts else ()
 
     def _says_more(self, words: Iterable[str]) -> bool:
-        return any(word not in FUNCTION_WORDS and stem_of(word) not in self._known for word in words)
+        stems = {stem_of(word) for word in words if word not in FUNCTION_WORDS}
+        return bool(stems - self._known - self._neutral)
 
 
 def _fluent(words: Sequence[str]) -> list[str]:

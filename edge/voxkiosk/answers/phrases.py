@@ -51,14 +51,16 @@ class PhraseIndex:
     """Phrases with the numbers of their labels. One index of all a pack's phrases serves each question."""
 
     def __init__(self, examples: Iterable[Iterable[Phrase]] = ()) -> None:
-        self._labels: dict[Phrase, set[int]] = {}
+        self._labels: dict[Phrase, tuple[int, ...]] = {}
         self._compounds: dict[str, list[Phrase]] = {}
         for label, phrases in enumerate(examples):
             for phrase in phrases:
-                if 1 < len(phrase) <= _COMPOUND_WORDS and stems(phrase) not in self._labels:
+                labels = self._labels.get(key := stems(phrase), ())
+                if 1 < len(phrase) <= _COMPOUND_WORDS and not labels:
                     for word in set(phrase) - FUNCTION_WORDS:
                         self._compounds.setdefault(word, []).append(phrase)
-                self._labels.setdefault(stems(phrase), set()).add(label)
+                if label not in labels[-1:]:
+                    self._labels[key] = (*labels, label)
         self._lengths = sorted({len(phrase) for phrase in self._labels} - {0})
 
     @cached_property
@@ -73,7 +75,7 @@ class PhraseIndex:
         """Of this index's phrases and, with no label, of the others that `pack` holds."""
         places = _kept_places(words)
         spoken = stems(words[place] for place in places)
-        found: dict[tuple[int, int], set[int] | set[None]] = {span: {None} for span, _ in pack._spans(spoken)}
+        found: dict[tuple[int, int], Sequence[int | None]] = {span: [None] for span, _ in pack._spans(spoken)}
         found |= dict(self._spans(spoken))
         return [
             Occurrence(
@@ -86,7 +88,7 @@ class PhraseIndex:
             for label in labels
         ]
 
-    def _spans(self, spoken: Phrase) -> Iterator[tuple[tuple[int, int], set[int]]]:
+    def _spans(self, spoken: Phrase) -> Iterator[tuple[tuple[int, int], tuple[int, ...]]]:
         for start in range(len(spoken)):
             for length in self._lengths:
                 if start + length <= len(spoken) and (
