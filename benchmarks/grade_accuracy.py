@@ -20,10 +20,11 @@ from voxkiosk.voice.result import SCALE_TOPS, Rejection, Scores
 from voxkiosk.voice.statistics import sums
 from voxkiosk.voice.take_analysis import summarise
 from voxkiosk_convert import augment
+from voxkiosk_convert.cache import cached, versions
 from voxkiosk_convert.markdown import table
 from voxkiosk_convert.voice import fused
 from voxkiosk_convert.voice.agreement import FIT_COLUMNS, Verdicts, comparison, fit_cells
-from voxkiosk_convert.voice.build import FOLDS, PENALTIES, Materials
+from voxkiosk_convert.voice.build import EXAMPLE_MODELS, FOLDS, PENALTIES, Materials
 from voxkiosk_convert.voice.examples import example_of
 from voxkiosk_convert.voice.study import breakdown
 
@@ -75,7 +76,9 @@ def cross_validate(data, cache):
     """Each condition's result for each recording."""
     materials, models, results = Materials(data, cache), ModelSet(), defaultdict(dict)
     examples = materials.examples(models)
-    tests = materials.cached("tests", lambda: test_examples(materials, models))
+    tests = cached(
+        cache, f"grader-tests-{versions(models, *EXAMPLE_MODELS)}", lambda: test_examples(materials, models)
+    )
     for site in tqdm(sorted({recording.site for recording in materials.rated}), desc="Sites"):
         fit = fused.fit([example for example in examples if example.recording.site != site], PENALTIES)
         results["site left out"] |= {

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from voxkiosk.durable import replacing
 from voxkiosk.errors import ModelError
 from voxkiosk.inference import input_versions
 from voxkiosk.inference.manifest import FILE_NAME, Entry, Manifest, Probe, Reference, file_hash, read_manifest
@@ -162,6 +163,6 @@ def _reference(graph: Graph, example: Inputs) -> Reference:
 
 def _replace(path: Path, data: bytes) -> str:
     """Swaps the file in whole, since a running program may have the old one mapped. Returns its hash."""
-    staged = path.with_name(f".{path.name}.new")
-    staged.write_bytes(data)
-    return file_hash(staged.replace(path))
+    with replacing(path) as file:
+        file.write(data)
+    return file_hash(path)

@@ -35,7 +35,7 @@ def _synthetic(data: Path, cache: Path) -> Path:
 
 
 def _speech(corpus: str, data: Path, models: ModelSet, cache: Path) -> list[transcribed.Utterance]:
-    return transcribed.utterances(data / f"speech/{corpus}/manifest.csv", models, cache / f"{corpus}.json")
+    return transcribed.utterances(data / f"speech/{corpus}/manifest.csv", models, cache)
 
 
 def _all_speech(data: Path, models: ModelSet, cache: Path) -> list[transcribed.Utterance]:

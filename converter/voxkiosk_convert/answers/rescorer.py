@@ -1,11 +1,11 @@
 """Fits the phonetic level: how likely each edit of a transcript is to be what was said."""
 
 import logging
-import pickle
 import random
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -27,6 +27,7 @@ from voxkiosk.speech.windows import posteriorgram, windows
 from voxkiosk_convert.answers.scoring import edit_distance
 from voxkiosk_convert.answers.spoken_answers import NAMES_FROM, Recording, polar_examples, recordings
 from voxkiosk_convert.answers.transcribed import Utterance
+from voxkiosk_convert.cache import cached, versions
 from voxkiosk_convert.install import Candidate
 from voxkiosk_convert.training import Schedule
 
@@ -105,12 +106,13 @@ def _cases(heard: Sequence[Recording], models: ModelSet) -> Iterator[Case]:
 
 
 def cases(models: ModelSet, speech: Sequence[Utterance], cache: Path) -> Iterator[Case]:
+    def heard(start: int) -> list[Case]:
+        log.info("hearing recording %d of %d", start + 1, RECORDINGS)
+        return list(_cases(list(recordings(speech, range(start, start + _A_FILE))), models))
+
+    version = versions(models, "encoder", "memory", "decoder", "phones", "lexicon")
     for start in range(0, RECORDINGS, _A_FILE):
-        if not (saved := cache / f"rescorer-{start}.pickle").exists():
-            log.info("hearing recording %d of %d", start + 1, RECORDINGS)
-            heard = list(recordings(speech, range(start, start + _A_FILE)))
-            saved.write_bytes(pickle.dumps(list(_cases(heard, models))))
-        yield from pickle.loads(saved.read_bytes())
+        yield from cached(cache, f"rescorer-{version}-{start}", partial(heard, start))
 
 
 class _Batch:

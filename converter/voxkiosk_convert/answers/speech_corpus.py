@@ -8,6 +8,7 @@ from pathlib import Path
 
 import soundfile
 
+from voxkiosk.durable import replacing
 from voxkiosk_convert.answers.synthetic_speech import RATE, VOICES, speak
 
 EVERYDAY = (
@@ -45,6 +46,7 @@ def write_corpus(sentences: Sequence[str], folder: Path, count: int) -> Path:
         for number, text in zip(range(count), phrases(sentences, rng), strict=False):
             voice, clip = rng.choices(VOICES, shares)[0], folder / f"{number}.flac"
             if not clip.exists():
-                soundfile.write(clip, speak(text, voice, random.Random(number)), RATE)
+                with replacing(clip) as sound:
+                    soundfile.write(sound, speak(text, voice, random.Random(number)), RATE, format="FLAC")
             manifest.writerow([clip.name, voice, text])
     return folder / "manifest.csv"

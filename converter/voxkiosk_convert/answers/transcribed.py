@@ -1,8 +1,7 @@
 """Transcribed speech with the place of each word, so that lone words can be cut from real sentences."""
 
-import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from voxkiosk.speech.normalise import words_of
 from voxkiosk.speech.recogniser import Recogniser
 from voxkiosk.speech.windows import windows
 from voxkiosk.tables import read_rows
+from voxkiosk_convert.cache import cached
 from voxkiosk_convert.sounds import load
 
 log = logging.getLogger(__name__)
@@ -32,23 +32,21 @@ class Utterance:
 
 
 def utterances(manifest: Path, models: ModelSet, cache: Path | None) -> list[Utterance]:
-    """A manifest's rows. With a cache file they are aligned, and the recogniser fills in missing text."""
+    """A manifest's rows. With a cache folder they are aligned, and the recogniser fills in missing text."""
     rows = read_rows(manifest, ["file", "speaker"])
     if cache is None:
         return [Utterance(row.file, row["speaker"], words_of(row["text"]), []) for row in rows]
-    if not cache.exists():
+
+    def aligned() -> Iterator[tuple[list[str], list[list[int]]]]:
         log.info("aligning %s", manifest)
-        recogniser, aligner = (
-            Recogniser(models),
-            pocketsphinx.Decoder(lm=None, bestpath=False, loglevel="FATAL"),
-        )
-        aligned = []
+        recogniser = Recogniser(models)
+        aligner = pocketsphinx.Decoder(lm=None, bestpath=False, loglevel="FATAL")
         for row in rows:
             samples = load(row.file)
             words = words_of(row["text"] or transcript(samples, models, recogniser))
-            aligned.append((words, _spans(aligner, samples, words)))
-        cache.write_text(json.dumps(aligned))
-    pairs = zip(rows, json.loads(cache.read_text()), strict=True)
+            yield words, _spans(aligner, samples, words)
+
+    pairs = zip(rows, cached(cache, f"aligned-{manifest.parent.name}", lambda: list(aligned())), strict=True)
     return [Utterance(row.file, row["speaker"], words, spans) for row, (words, spans) in pairs]
 
 

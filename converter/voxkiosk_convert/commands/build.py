@@ -23,7 +23,6 @@ def command(data: Path, out: Path, cache: Path, only: tuple[str, ...]) -> None:
     from voxkiosk_convert.install import start_set
 
     start_set(out)
-    cache.mkdir(parents=True, exist_ok=True)
     for part in PARTS:
         if part in (only or PARTS):
             click.echo(f"Building the {part}", err=True)

@@ -1,7 +1,6 @@
 """Builds the read-aloud scorer's two models. Every fitted figure comes from speakers that were held out."""
 
 import logging
-import pickle
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from voxkiosk.reading.frames import FRAME_MODEL
 from voxkiosk.reading.pronunciations import Pronouncer
 from voxkiosk.reading.scorer import SCORE_MODEL
 from voxkiosk.speech.lexicon import Lexicon
+from voxkiosk_convert.cache import cached, versions
 from voxkiosk_convert.install import Candidate
 from voxkiosk_convert.reading import corpus, frame_model, score_model
 from voxkiosk_convert.reading.examples import Example, examples
@@ -31,18 +31,20 @@ _GOOD_SOUNDS_FLAGGED = 0.01
 
 def candidates(data: Path, models: ModelSet, cache: Path) -> Iterator[Candidate]:
     """Install each before asking for the next: the score model records the frame model's version."""
-    cache.mkdir(parents=True, exist_ok=True)
     packed = variants()
     pronouncer = Pronouncer(Lexicon(models), packed)
-    if not (file := cache / "frames.pickle").exists():
+
+    def trained() -> tuple[Any, Any, list[Floats]]:
         recordings = [
             *corpus.encoded("learners", corpus.learners(data), models, cache),
             *corpus.encoded("natives", corpus.natives(data, models, cache), models, cache),
             *corpus.encoded("synthetic", corpus.synthetic(data, cache), models, cache),
         ]
         checks = [one.layers.astype(np.float32) for one in recordings[::301]]
-        file.write_bytes(pickle.dumps((*frame_model.out_of_fold(recordings, pronouncer), checks)))
-    network, heard, checks = pickle.loads(file.read_bytes())
+        return (*frame_model.out_of_fold(recordings, pronouncer), checks)
+
+    version = versions(models, "encoder", "phones", "lexicon")
+    network, heard, checks = cached(cache, f"frames-{version}", trained)
     yield Candidate(
         name=FRAME_MODEL,
         module=network,

@@ -2,10 +2,10 @@
 
 import json
 import logging
-import pickle
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from voxkiosk.durable import replacing
 from voxkiosk.inference.encoder import RATE
 from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.speech.recogniser import Recogniser
@@ -21,6 +22,7 @@ from voxkiosk.tables import read_rows
 from voxkiosk_convert import augment
 from voxkiosk_convert.answers import speech_corpus, transcribed
 from voxkiosk_convert.answers.synthetic_speech import FLITE, speak
+from voxkiosk_convert.cache import cached, versions
 from voxkiosk_convert.sounds import load
 
 log = logging.getLogger(__name__)
@@ -81,16 +83,18 @@ def natives(data: Path, models: ModelSet, cache: Path) -> list[Recording]:
     """AN4, and LibriSpeech with the shipped recogniser's transcripts. One speaker in eight is for tests."""
     uses: list[Use] = ["test", "scores", "scores", *["frames"] * 5]  # type: ignore[list-item]
     recordings, recogniser = [], Recogniser(models)
+
+    def heard(file: Path) -> str:
+        return transcribed.transcript(load(file), models, recogniser)
+
     for corpus in ("an4", "librispeech"):
         rows = read_rows(data / f"speech/{corpus}/manifest.csv", ["file", "speaker"])
         speakers = sorted({row["speaker"] for row in rows})
         for row in rows:
             use = uses[speakers.index(row["speaker"]) % len(uses)]
-            transcript = cache / f"transcripts/{row.file.stem}.txt"
-            if not row["text"] and use != "frames" and not transcript.exists():
-                transcript.parent.mkdir(parents=True, exist_ok=True)
-                transcript.write_text(transcribed.transcript(load(row.file), models, recogniser), "utf-8")
-            text = transcript.read_text("utf-8") if transcript.exists() else row["text"]
+            text = row["text"]
+            if not text and use != "frames":
+                text = cached(cache / "transcripts", row.file.stem, partial(heard, row.file))
             recordings.append(Recording(row.file, row["speaker"], text, use))
     return recordings
 
@@ -106,22 +110,21 @@ def synthetic(data: Path, cache: Path) -> list[Recording]:
         if not file.exists():
             own = random.Random(number)
             margins = [own.randrange(RATE // 3), own.randrange(RATE // 3)]
-            soundfile.write(file, np.pad(speak(text, voice, own), margins), RATE)
+            with replacing(file) as sound:
+                soundfile.write(sound, np.pad(speak(text, voice, own), margins), RATE, format="FLAC")
         recordings.append(Recording(file, voice, text, use))
     return recordings
 
 
 def encoded(name: str, recordings: Sequence[Recording], models: ModelSet, cache: Path) -> list[Encoded]:
     """Each training recording as it is, and once as a kiosk might hear it."""
-    if not (file := cache / f"{name}.pickle").exists():
-        log.info("encoding %s", name)
-        with file.open("wb") as stream:
-            pickle.dump(list(_encode([r for r in recordings if r.use != "test"], models)), stream)
-    with file.open("rb") as stream:
-        return list(pickle.load(stream))
+    training = [recording for recording in recordings if recording.use != "test"]
+    version = versions(models, "encoder", "phones")
+    return cached(cache, f"{name}-{version}", lambda: list(_encode(training, models)))
 
 
 def _encode(recordings: Sequence[Recording], models: ModelSet) -> Iterator[Encoded]:
+    log.info("encoding %d recordings", len(recordings))
     rng = np.random.default_rng(0)
     talkers = [load(recordings[index].file) for index in rng.integers(0, len(recordings), 100)]
     for recording in recordings:

@@ -1,11 +1,9 @@
 """The recipe of the shipped quality gate and grader."""
 
-import pickle
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from voxkiosk.inference.encoder import RATE
 from voxkiosk.inference.manifest import GRADER
@@ -14,7 +12,9 @@ from voxkiosk.inference.runtime import Floats
 from voxkiosk.measures import Analysis
 from voxkiosk.tables import read_rows
 from voxkiosk.voice.acoustics import ACOUSTICS_MODEL
+from voxkiosk.voice.quality_gate import QUALITY_GATE
 from voxkiosk_convert.answers.synthetic_speech import VOICES, speak
+from voxkiosk_convert.cache import cached, versions
 from voxkiosk_convert.install import add_settings, install
 from voxkiosk_convert.sounds import load
 from voxkiosk_convert.voice import fused, quality_gate
@@ -30,8 +30,6 @@ from voxkiosk_convert.voice.corpus import (
 from voxkiosk_convert.voice.examples import Example, healthy_examples, rated_examples
 from voxkiosk_convert.voice.mixtures import Mixture, Sources, mix
 
-T = TypeVar("T")
-
 FOLDS = 10
 MIXTURE_GROUPS = 5
 TEST_GROUP = 4  # the quality gate never trains on these speakers, so that the shipped one can be measured
@@ -41,12 +39,13 @@ SOURCE = (
 )
 LICENCE = "CC BY 4.0"
 PENALTIES = (0.12,)  # chosen by cross-validation on these corpora; a search would triple the time
+EXAMPLE_MODELS = ("encoder", QUALITY_GATE, ACOUSTICS_MODEL)  # those that an example has passed through
 _MIXTURES = 22_000
 _SYNTHETIC_TAKES = 120
 
 
 class Materials:
-    """The public corpora, and what is slow to make from them. The cache knows nothing of changes to code."""
+    """The public corpora, and what is slow to make from them."""
 
     def __init__(self, data: Path, cache: Path) -> None:
         self.data, self._cache = data, cache
@@ -71,24 +70,29 @@ class Materials:
 
     def mixtures(self, models: ModelSet, group: int) -> list[Mixture]:
         """Mixed from the speakers of every fifth fold, so that no speaker is in two groups."""
-        return self.cached(
-            f"mixtures-{models.versions['encoder']}-{group}",
+        return cached(
+            self._cache,
+            f"grader-mixtures-{versions(models, 'encoder')}-{group}",
             lambda: mix(models, self._sources(group), _MIXTURES // MIXTURE_GROUPS, group),
         )
 
     def examples(self, models: ModelSet) -> list[Example]:
-        version = models.versions[ACOUSTICS_MODEL]
-
         def around() -> Surroundings:
             return Surroundings(list(self.talkers.values()), self.impulse_responses)
 
         def german() -> dict[Recording, Floats]:
             return {who: who.samples() for who, row in self.svd.items() if row["healthy"] == "1"}
 
+        makers = {
+            "rated": lambda: rated_examples(models, self.rated, around())[0],
+            "healthy": lambda: healthy_examples(models, self.talkers, around()),
+            "svd": lambda: healthy_examples(models, german(), around()),
+        }
+        version = versions(models, *EXAMPLE_MODELS)
         return [
-            *self.cached(f"rated-{version}", lambda: rated_examples(models, self.rated, around())[0]),
-            *self.cached(f"healthy-{version}", lambda: healthy_examples(models, self.talkers, around())),
-            *self.cached(f"svd-{version}", lambda: healthy_examples(models, german(), around())),
+            example
+            for name, make in makers.items()
+            for example in cached(self._cache, f"grader-{name}-{version}", make)
         ]
 
     def _sources(self, group: int) -> Sources:
@@ -118,17 +122,6 @@ class Materials:
         said = [(", ".join(rng.sample(texts, 2)), rng.choice(voices)) for _ in range(_SYNTHETIC_TAKES)]
         held = [(f"[['{'A:' * 16}]]", voice) for voice in voices if voice.startswith("espeak")]
         return [speak(text, voice, rng) for text, voice in said + 3 * held]
-
-    def cached(self, name: str, make: Callable[[], T]) -> T:
-        path = self._cache / f"grader-{name}.pickle"
-        if path.exists():
-            kept: T = pickle.loads(path.read_bytes())
-            return kept
-        made, staged = make(), path.with_suffix(".part")
-        self._cache.mkdir(parents=True, exist_ok=True)
-        staged.write_bytes(pickle.dumps(made))
-        staged.replace(path)
-        return made
 
 
 def build_quality_gate(materials: Materials, out: Path) -> None:

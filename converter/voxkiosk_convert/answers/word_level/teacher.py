@@ -4,7 +4,6 @@ The model is fine-tuned on Circa. It then labels Circa's answers against other, 
 answers with their polarity changed, and the unlabelled answers of the consultations.
 """
 
-import json
 import logging
 import random
 import re
@@ -122,17 +121,15 @@ def _new_pairs(rows: Sequence[Any], consultations: Sequence[Any], rng: random.Ra
     ]
 
 
-def labelled_pairs(texts: Path, cache: Path) -> list[tuple[str, str, list[float]]]:
+def labelled_pairs(texts: Path) -> list[tuple[str, str, list[float]]]:
     """Questions, answers and the teacher's probabilities of `CLASSES`, from the training splits alone."""
-    if not (saved := cache / "teacher.json").exists():
-        torch.manual_seed(0)
-        rng, rows = random.Random(0), rows_in("train", texts / "circa.csv")
-        model, tokenizer = _fine_tuned(rows, rng)
-        checks = [r for r in rows_in("calibration", texts / "circa.csv") if r["label"] in CLASSES]
-        found = _probabilities(model, tokenizer, [(r["prompt"], r["text"]) for r in checks])[:, :2].argmax(1)
-        right = sum(CLASSES[best] == row["label"] for best, row in zip(found, checks, strict=True))
-        log.info("the teacher is right on %.3f of other questions' yes and no", right / len(checks))
-        pairs = _new_pairs(rows, rows_in("train", texts / "consultations.csv"), rng)
-        labels = _probabilities(model, tokenizer, pairs).tolist()
-        saved.write_text(json.dumps([(*pair, own) for pair, own in zip(pairs, labels, strict=True)]))
-    return [(question, answer, own) for question, answer, own in json.loads(saved.read_text())]
+    torch.manual_seed(0)
+    rng, rows = random.Random(0), rows_in("train", texts / "circa.csv")
+    model, tokenizer = _fine_tuned(rows, rng)
+    checks = [r for r in rows_in("calibration", texts / "circa.csv") if r["label"] in CLASSES]
+    found = _probabilities(model, tokenizer, [(r["prompt"], r["text"]) for r in checks])[:, :2].argmax(1)
+    right = sum(CLASSES[best] == row["label"] for best, row in zip(found, checks, strict=True))
+    log.info("the teacher is right on %.3f of other questions' yes and no", right / len(checks))
+    pairs = _new_pairs(rows, rows_in("train", texts / "consultations.csv"), rng)
+    labels = _probabilities(model, tokenizer, pairs).tolist()
+    return [(*pair, own) for pair, own in zip(pairs, labels, strict=True)]

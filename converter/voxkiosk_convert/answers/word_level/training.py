@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from voxkiosk.answers.matcher import NoLabel
+from voxkiosk.durable import replacing
 from voxkiosk.inference.modelset import ModelSet
 from voxkiosk.speech.normalise import words_of
 from voxkiosk.tables import read_rows
@@ -21,6 +22,7 @@ from voxkiosk_convert.answers.word_level.near_misses import NearMisses
 from voxkiosk_convert.answers.word_level.questions import NO_LABEL, LabelledQuestion, answer
 from voxkiosk_convert.answers.word_level.splits import TOPICS, Split, rows_in
 from voxkiosk_convert.answers.word_level.wordnet import WordNet
+from voxkiosk_convert.cache import cached
 from voxkiosk_convert.install import Candidate
 from voxkiosk_convert.training import Schedule
 
@@ -41,7 +43,7 @@ class TrainingData:
         self._texts, self._topics = texts, corpora.written()
         held_out = {name for names in TOPICS.values() for name in names}
         self._written = [one for name, topic in self._topics.items() if name not in held_out for one in topic]
-        self._guesses = teacher.labelled_pairs(texts, cache)
+        self._guesses = cached(cache, "teacher", lambda: teacher.labelled_pairs(texts))
         self._replies = GeneralReplies(self._written, texts, overheard)
         self._mishearing = Mishearing(level.whole_words, level.tables.lexicon)
         # With rare words too, such as the names of drugs, or they would all be taken for another language.
@@ -179,7 +181,8 @@ def _train(level: WordLevel, data: TrainingData, checks: dict[str, list[Pass]], 
                     len(epoch),
                     np.mean(losses[-200:]),
                 )
-        torch.save((number, level.state_dict(), average, schedule.progress()), checkpoint)
+        with replacing(checkpoint) as file:
+            torch.save((number, level.state_dict(), average, schedule.progress()), file)
         log.info("epoch %d: right %s", number, {name: _accuracy(level, own) for name, own in checks.items()})
     torch._foreach_copy_(weights, average)
 
