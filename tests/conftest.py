@@ -25,6 +25,13 @@ def own_cache_folder(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def usual_umask():
+    """Commands set the umask of the process that calls them, which would reach the next test's files."""
+    yield
+    os.umask(0o022)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder whose `data/` holds the public corpora. They are not part of the repository."""

@@ -32,11 +32,12 @@ class Postgres:
 
     def __enter__(self):
         (self.folder / "password").write_text(PASSWORD)
+        shutil.chown(self.folder / "password", self.folder.owner())
         options = (
             "-D data -U voxkiosk -E UTF8 --locale=C.UTF-8 --auth=scram-sha-256 --pwfile=password --no-sync"
         )
         command = [*self._as_user, self._programs / "initdb", *options.split()]
-        subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
         return self.start()
 
     def __exit__(self, *_):
