@@ -37,9 +37,6 @@ def kiosk(store):
     Path("credentials/backup-passphrase").write_text(f"{PASSPHRASE}\n")
     Path("state/site-key").write_bytes(KEY.key)
     Path("stick").mkdir()
-    umask = os.umask(0o022)
-    yield
-    os.umask(umask)
 
 
 def backed_up():
