@@ -70,7 +70,7 @@ def take(tmp_path_factory):
         dsp.resample(*audio.read(CLIPS / name), 44_100) for name in ("vowel.flac", "reading.flac")
     )
     path = tmp_path_factory.mktemp("take") / "take.wav"
-    soundfile.write(path, recorded(44_100, vowel, speech[: 4 * 44_100], noise_dbfs=-70), 44_100)
+    soundfile.write(path, recorded(44_100, vowel, speech, noise_dbfs=-70), 44_100)
     return str(path)
 
 

@@ -9,7 +9,7 @@ state=$root/apt
 debs=(python3 libpython3.11-dev libstdc++6 python3-cffi-backend python3-soundfile)
 # The requirement as the project states it, so that this gets the version that a new install gets.
 stated() { grep -m1 -oP "\"\K$1[<>=][^\";]*" "$(dirname "$0")/../../pyproject.toml"; }
-wheels=("$(stated click)" "$(stated pydantic)")
+wheels=("$(stated av)" "$(stated click)" "$(stated pydantic)")
 if [ "$arch" = arm64 ]; then
     machine=aarch64
     bare=(numpy "$(stated ai-edge-litert)" backports.strenum flatbuffers)
