@@ -19,8 +19,12 @@ bench-live: $(DEV)
 	PYTHONPATH=tests $(BIN)/python benchmarks/live_work.py $(DATA)
 	PYTHONPATH=tests $(BIN)/python benchmarks/slow_board.py
 
-bench-memory bench-updates: bench-%: $(DEV)
-	PYTHONPATH=tests $(BIN)/python benchmarks/$*.py
+bench-memory: $(DEV)
+	PYTHONPATH=tests $(BIN)/python benchmarks/memory.py
+
+bench-updates: $(DEV)
+	$(call debs,mosquitto-clients)
+	PYTHONPATH=tests $(BIN)/python benchmarks/updates.py
 
 # Needs g++, pkg-config and libwebrtc-audio-processing-dev.
 bench-processing: $(DEV)
