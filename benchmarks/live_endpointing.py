@@ -14,7 +14,7 @@ PACK = Pack(
 QUESTION = PACK.questions[0]
 CHUNK = 640
 ROOM_S = 60
-COUNT = 30
+COUNT, EMPTY_ROOMS = 30, 300
 random = np.random.default_rng(0)
 
 
@@ -81,12 +81,12 @@ def main():
     for name, noise, snr_db in (("Fan", hum(ROOM_S), 30), ("Fan", hum(ROOM_S), 10), ("Babble", babble, 15)):
         room = at_level(noise, -snr_db)
         waits = [listen(with_pause(s), 1, room, lambda take: None, bool)[1] for s in sentences]
-        empty = [listen(silence(0), 0, room, lambda take: None, bool)[0] for _ in range(COUNT)]
+        empty = [listen(silence(0), 0, room, lambda take: None, bool)[0] for _ in range(EMPTY_ROOMS)]
         cells = (
             labels(words, 0, room),
             labels([(whispered(word), label) for word, label in words], 1, room),
             f"{sum(wait > 0 for wait in waits)}; {sum(wait < 4 for wait in waits)}",
-            sum(not isinstance(ending, Utterance) for ending in empty),
+            f"{sum(not isinstance(ending, Utterance) for ending in empty)} of {EMPTY_ROOMS}",
         )
         print(f"| {name}, {snr_db} dB down | " + " | ".join(map(str, cells)) + " |", flush=True)
 
